@@ -1,0 +1,116 @@
+// Package eksops holds everything that eksward says to EKS, EC2, IAM and their
+// neighbours: it observes a cluster, carries out a step and follows it.
+package eksops
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// Client acts on one cluster, in its account and region.
+type Client struct {
+	Owner plan.Owner
+	*services
+}
+
+// services is what the clusters of one account and region share.
+type services struct {
+	now    func() time.Time
+	eks    *eks.Client
+	ec2    *ec2.Client
+	iam    *iam.Client
+	ssm    *ssm.Client
+	elb    *elasticloadbalancing.Client
+	elbv2  *elasticloadbalancingv2.Client
+	sqs    *sqs.Client
+	events *eventbridge.Client
+	cache  *cache
+}
+
+// Depth says how much an observation reads.
+type Depth int
+
+// The depths.
+const (
+	// Light reads EKS only, and takes the rest from Request.Previous. It reads more
+	// only for what Previous lacks, such as a template version that is new to it.
+	Light Depth = iota
+	// Full also reads the templates, the subnets, the generated network and the roles.
+	Full
+	// Everything also reads the kinds that the spec does not manage, for export and doctor.
+	Everything
+	// Teardown is Everything that a deletion needs, and what Kubernetes left behind.
+	Teardown
+)
+
+// Request says what to observe.
+type Request struct {
+	Depth   Depth
+	Desired spec.Cluster
+	Orders  plan.Orders
+	// Previous is the last observation, or nil.
+	Previous *plan.Observed
+	// Inventory lists what the record is known to have made, or to have tried to make.
+	Inventory []plan.Item
+	// Marks are the planner's.
+	Marks map[string]string
+	// Updates are ids from events, to describe unless they are known to have ended.
+	Updates []plan.Handle
+	// Following lists the updates that the caller polls itself. They are neither
+	// described nor returned, and they explain a status of UPDATING.
+	Following []plan.Handle
+	// Scan lists updates even where the status is ACTIVE, since EKS shows UPDATING late or never.
+	Scan bool
+}
+
+// Intent is the stored promise under which a step runs.
+type Intent struct {
+	// Token is the idempotency token, 36 characters long, and the value of plan.IntentTag.
+	Token string
+	// Deadline is the time after which no write may start.
+	Deadline time.Time
+}
+
+// Outcome is what a call led to. Created is valid even beside an error.
+type Outcome struct {
+	// Await is nil if the step is over.
+	Await   *plan.Handle
+	Created []plan.Item
+}
+
+// State is how far an operation has come.
+type State int
+
+// The states.
+const (
+	Running State = iota
+	Succeeded
+	Failed
+	// Missing means that what should come to exist is not there. Reads lag, so the caller allows some time.
+	Missing
+)
+
+// Progress is the answer to a poll.
+type Progress struct {
+	State State
+	// Reason is AWS's account of a failure: its codes, messages and resource ids.
+	Reason string
+}
+
+// The hooks of the kinds. A do or poll hook returns errNotMine for what it does not know.
+type (
+	doHook   func(ctx context.Context, call plan.Call, intent Intent) (Outcome, error)
+	pollHook func(ctx context.Context, h plan.Handle) (Progress, error)
+)

@@ -1,0 +1,176 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// clusterLane is the control plane's lane.
+const clusterLane = "cluster"
+
+// builder gathers a plan. Each kind of resource has a method that compares want
+// with what is live and adds steps.
+type builder struct {
+	Input
+	Result Result
+	// live is nil until the cluster exists and has finished creating.
+	live *LiveCluster
+
+	// want is the desired spec with the three-way rule applied: where drift is
+	// left alone it has the observed value, so every difference from what is live
+	// is to be carried out. It lacks the elements that are to be removed or ignored.
+	want spec.Cluster
+	// desired and target are Desired and want taken apart.
+	desired, target spec.Fields
+	// removals holds the keys to remove from each map or list.
+	removals map[spec.Path][]string
+	// reverts holds the paths whose drift is being put back.
+	reverts map[spec.Path]bool
+
+	// version is the control plane's version now, or at creation. hops lists the
+	// versions that it is to move through.
+	version spec.Version
+	hops    []spec.Version
+	// placement says where things go in the VPC.
+	placement placement
+	// roles are the generated roles that the plan needs.
+	roles []Role
+	// beforeNodes lists the steps that must end before a node group is created;
+	// nodeSteps those that create the groups.
+	beforeNodes, nodeSteps []string
+
+	index map[string]int
+}
+
+func newBuilder(in Input) *builder {
+	b := &builder{Input: in, index: map[string]int{}, removals: map[spec.Path][]string{}, reverts: map[spec.Path]bool{}}
+	b.Result.Memory = in.Memory.clone()
+	return b
+}
+
+// add appends a step and returns its id.
+func (b *builder) add(s Step) string {
+	s.ID = cmp.Or(s.ID, stepID(s.Action, s.Resource))
+	s.Lane = cmp.Or(s.Lane, s.Resource)
+	s.Impact = cmp.Or(s.Impact, InPlace)
+	if s.Changes == nil {
+		s.Changes = []Change{}
+	}
+	b.index[s.ID] = len(b.Result.Steps)
+	b.Result.Steps = append(b.Result.Steps, s)
+	return s.ID
+}
+
+// require makes a step that is already in the plan wait for others.
+func (b *builder) require(id string, after ...string) {
+	if i, ok := b.index[id]; ok {
+		b.Result.Steps[i].After = slices.Concat(b.Result.Steps[i].After, after)
+	}
+}
+
+// refuse records a fault in the spec. The message gives the cause and the next step.
+func (b *builder) refuse(path spec.Path, format string, args ...any) {
+	b.Result.Refusals = append(b.Result.Refusals, Refusal{path, fmt.Sprintf(format, args...), true})
+}
+
+// obstruct records something in AWS that a person must see to.
+func (b *builder) obstruct(path spec.Path, format string, args ...any) {
+	b.Result.Refusals = append(b.Result.Refusals, Refusal{path, fmt.Sprintf(format, args...), false})
+}
+
+func (b *builder) warn(format string, args ...any) {
+	b.Result.Warnings = append(b.Result.Warnings, fmt.Sprintf(format, args...))
+}
+
+// marked reads a mark, and mark sets one at once.
+func (b *builder) marked(key string) string { return b.Result.Memory.Marks[key] }
+func (b *builder) mark(key, value string)   { b.Result.Memory.mark(key, value) }
+
+// sets returns, for Step.Sets, the wanted values at and within the paths, and the removals there.
+func (b *builder) sets(paths ...spec.Path) spec.Fields {
+	fields := b.target.Within(paths...)
+	for container, keys := range b.removals {
+		for _, key := range keys {
+			if p := container.Key(key); within(paths, p) {
+				fields[p] = ""
+			}
+		}
+	}
+	return fields
+}
+
+// changes lists, for Step.Changes, where the fields differ from what was seen.
+func (b *builder) changes(sets spec.Fields) []Change {
+	var changes []Change
+	for _, p := range sets.Paths() {
+		from, to := b.Result.Seen[p], sets[p]
+		blank := to == spec.Present || from == "" && (to == "[]" || to == "false")
+		if from != to && !blank && !namesElement(p) {
+			changes = append(changes, Change{Path: p, From: raw(from), To: raw(to)})
+		}
+	}
+	return changes
+}
+
+// namesElement tells whether a field only repeats the key of its element.
+func namesElement(p spec.Path) bool {
+	_, name, isKey := p.Split()
+	return !isKey && slices.Contains([]string{"nodegroupName", "principalArn"}, name)
+}
+
+// removing tells whether the element at the path is to be removed: a submission
+// dropped it, or it was added outside and the policy is revert.
+func (b *builder) removing(p spec.Path) bool {
+	container, key, _ := p.Split()
+	return slices.Contains(b.removals[container], key)
+}
+
+// forced tells whether retry --force has named the step.
+func (b *builder) forced(id string) bool { return slices.Contains(b.Orders.Forced, id) }
+
+// clusterResource is the cluster as a step names it.
+func (b *builder) clusterResource() string { return "cluster/" + b.Owner.Cluster }
+
+// createClusterID is the step that everything inside the cluster waits for.
+func (b *builder) createClusterID() string { return stepID("create-cluster", b.clusterResource()) }
+
+// hopID is the step that takes the control plane to a version.
+func (b *builder) hopID(v spec.Version) string {
+	return stepID("set-version", b.clusterResource()) + " " + string(v)
+}
+
+// command spells a command on this record.
+func (b *builder) command(verb string, flags ...string) string {
+	return "`" + strings.Join(append([]string{"eksward", verb, b.Owner.Name}, flags...), " ") + "`"
+}
+
+func within(paths []spec.Path, p spec.Path) bool {
+	return slices.ContainsFunc(paths, func(outer spec.Path) bool { return outer.Contains(p) })
+}
+
+// sameSet compares lists without regard to order.
+func sameSet(a, b []string) bool { return slices.Equal(sorted(a), sorted(b)) }
+
+// sorted returns a sorted copy without duplicates, which is never nil.
+func sorted(list []string) []string {
+	out := append([]string{}, list...)
+	slices.Sort(out)
+	return slices.Compact(out)
+}
+
+// without returns a's elements that b lacks.
+func without(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(s string) bool { return slices.Contains(b, s) })
+}
+
+// or reads an optional value.
+func or[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}

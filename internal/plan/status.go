@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// ClusterStatus is the control plane as a status shows it.
+type ClusterStatus struct {
+	ARN                  string       `json:"arn"`
+	Status               string       `json:"status"`
+	Version              spec.Version `json:"version"`
+	Endpoint             string       `json:"endpoint,omitzero"`
+	CertificateAuthority string       `json:"certificateAuthority,omitzero"`
+	OIDCIssuer           string       `json:"oidcIssuer,omitzero"`
+	VPC                  string       `json:"vpc,omitzero"`
+	SecurityGroup        string       `json:"securityGroup,omitzero"`
+	// Owned tells whether the cluster carries the record's owner tag.
+	Owned bool `json:"owned"`
+	// SupportEnds is when EKS will upgrade the cluster by itself, given its support type.
+	SupportEnds         time.Time `json:"supportEnds,omitzero"`
+	StandardSupportEnds time.Time `json:"standardSupportEnds,omitzero"`
+	// RollbackUntil is the end of EKS's window after the last upgrade that eksward saw.
+	RollbackUntil time.Time `json:"rollbackUntil,omitzero"`
+	Issues        []Issue   `json:"issues,omitzero"`
+}
+
+// GroupStatus is a node group as a status shows it.
+type GroupStatus struct {
+	Name string `json:"name"`
+	// EKSName differs from Name once the group has been replaced.
+	EKSName        string          `json:"eksName"`
+	Status         string          `json:"status"`
+	Version        spec.Version    `json:"version"`
+	ReleaseVersion string          `json:"releaseVersion,omitzero"`
+	AMIType        string          `json:"amiType"`
+	CapacityType   string          `json:"capacityType"`
+	InstanceTypes  []string        `json:"instanceTypes,omitzero"`
+	MinSize        int32           `json:"minSize"`
+	MaxSize        int32           `json:"maxSize"`
+	DesiredSize    int32           `json:"desiredSize"`
+	LaunchTemplate *TemplateStatus `json:"launchTemplate,omitzero"`
+	// Managed tells whether the spec lists the group.
+	Managed bool    `json:"managed"`
+	Message string  `json:"message,omitzero"`
+	Issues  []Issue `json:"issues,omitzero"`
+}
+
+// TemplateStatus is a group's launch template.
+type TemplateStatus struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Version int64  `json:"version"`
+	// Managed tells whether eksward adds its versions.
+	Managed bool `json:"managed"`
+}
+
+// Finding is something that doctor, or a plan, has found wrong.
+type Finding struct {
+	Check    string `json:"check"`
+	Severity string `json:"severity"` // error, warning or info
+	Resource string `json:"resource"`
+	Message  string `json:"message"`
+	Fix      string `json:"fix"`
+}

@@ -1,0 +1,148 @@
+package spec
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+)
+
+// Path names a value in a spec: kubernetesVersion, network.cidr, tags[team],
+// nodeGroups[apps].minSize. A key that holds a bracket or a quote is quoted.
+type Path string
+
+// Field is the path of a field of p.
+func (p Path) Field(name string) Path {
+	if p == "" {
+		return Path(name)
+	}
+	return p + "." + Path(name)
+}
+
+// Key is the path of an element of the map or list p.
+func (p Path) Key(key string) Path {
+	if key == "" || strings.ContainsAny(key, `[]"`) {
+		key = strconv.Quote(key)
+	}
+	return p + "[" + Path(key) + "]"
+}
+
+// Contains tells whether other is p or lies within it.
+func (p Path) Contains(other Path) bool {
+	rest, ok := strings.CutPrefix(string(other), string(p))
+	return ok && (rest == "" || p == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Split returns the path of what holds p, p's own name or key, and whether it is a key.
+func (p Path) Split() (parent Path, last string, isKey bool) {
+	for at := 0; at < len(p); {
+		parent = p[:at]
+		last, isKey, at = p.segment(at)
+	}
+	return parent, last, isKey
+}
+
+// Root is the top-level field that p lies in.
+func (p Path) Root() Path {
+	name, _, _ := p.segment(0)
+	return Path(name)
+}
+
+// Segments lists p's names and keys.
+func (p Path) Segments() []string {
+	var all []string
+	for at := 0; at < len(p); {
+		var name string
+		name, _, at = p.segment(at)
+		all = append(all, name)
+	}
+	return all
+}
+
+// segment reads the name or key that starts at an offset.
+func (p Path) segment(at int) (name string, isKey bool, next int) {
+	rest := string(p[at:])
+	if inner, ok := strings.CutPrefix(rest, "["); ok {
+		if quoted, err := strconv.QuotedPrefix(inner); err == nil && inner[0] == '"' {
+			key, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
+			return key, true, at + len(quoted) + 2
+		}
+		key, _, _ := strings.Cut(inner, "]")
+		return key, true, at + len(key) + 2
+	}
+	name = strings.TrimPrefix(rest, ".")
+	at += len(rest) - len(name)
+	if end := strings.IndexAny(name, ".["); end >= 0 {
+		name = name[:end]
+	}
+	return name, false, at + len(name)
+}
+
+// Pattern selects a path and all that lies within it. "*" stands for any key.
+type Pattern []string
+
+// ParsePattern reads a pattern. Keys may be in brackets or after a dot:
+// nodeGroups[apps].labels and nodeGroups.*.labels both work.
+func ParsePattern(text string) (Pattern, error) {
+	pattern := Pattern(Path(strings.TrimPrefix(text, "spec.")).Segments())
+	if len(pattern) == 0 {
+		return nil, fmt.Errorf("the path is empty: name a field, such as tags or nodeGroups[*].maxSize")
+	}
+	t := reflect.TypeFor[Cluster]()
+	for i, name := range pattern {
+		for t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		switch {
+		case t.Kind() == reflect.Map: // the rest is one key, whose dots are its own
+			return append(pattern[:i], strings.Join(pattern[i:], ".")), nil
+		case isKeyedList(t):
+			t = t.Elem()
+			if name == "" {
+				pattern[i] = "*"
+			}
+		default:
+			field, ok := fieldNamed(t, name)
+			if !ok {
+				return nil, fmt.Errorf("%q is no field of the spec here: write a path such as tags or nodeGroups[*].maxSize", name)
+			}
+			t = field.Type
+		}
+	}
+	return pattern, nil
+}
+
+// Matches tells whether the pattern selects the path.
+func (pt Pattern) Matches(p Path) bool {
+	segments := p.Segments()
+	if len(segments) < len(pt) {
+		return false
+	}
+	for i, want := range pt {
+		if want != "*" && want != segments[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// DriftAt is the drift policy for a path: the most specific override, else the cluster's.
+func (p *Policy) DriftAt(path Path) DriftPolicy {
+	if p == nil {
+		return Adopt
+	}
+	policy, best, bestText := p.Drift, -1, ""
+	for text, override := range p.DriftOverrides {
+		pattern, err := ParsePattern(text)
+		if err != nil || !pattern.Matches(path) {
+			continue
+		}
+		if score := 100*len(pattern) - strings.Count(text, "*"); score > best || score == best && text < bestText {
+			policy, best, bestText = override, score, text
+		}
+	}
+	if policy == "" {
+		return Adopt
+	}
+	return policy
+}
