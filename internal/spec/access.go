@@ -1,16 +1,93 @@
 package spec
 
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
 // AccessEntry lets an IAM principal into the cluster.
 type AccessEntry struct {
-	PrincipalARN string         `json:"principalArn"`
-	Type         string         `json:"type,omitzero"`
-	Username     string         `json:"username,omitzero"`
-	Groups       []string       `json:"groups,omitzero"`
-	Policies     []AccessPolicy `json:"policies,omitzero"`
+	PrincipalARN string         `json:"principalArn" doc:"The ARN of an IAM role or user, with its path." change:"identity"`
+	Type         string         `json:"type,omitzero" doc:"The kind of principal. Node types take no username, groups or policies, but EC2 takes policies." initial:"STANDARD" change:"recreates" oneof:"STANDARD EC2_LINUX EC2_WINDOWS FARGATE_LINUX EC2 HYBRID_LINUX HYPERPOD_LINUX"`
+	Username     string         `json:"username,omitzero" doc:"The name that Kubernetes sees." initial:"EKS's choice" change:"in-place"`
+	Groups       []string       `json:"groups,omitzero" doc:"Kubernetes groups, for RBAC." initial:"none" change:"in-place"`
+	Policies     []AccessPolicy `json:"policies,omitzero" doc:"EKS access policies." initial:"none"`
 }
 
 // AccessPolicy is one of EKS's access policies, for some namespaces or the whole cluster.
 type AccessPolicy struct {
-	Name       string   `json:"name"` // in full, such as AmazonEKSClusterAdminPolicy
-	Namespaces []string `json:"namespaces,omitzero"`
+	Name       string   `json:"name" doc:"The policy's name or ARN, or a short name such as ClusterAdmin, Admin, Edit or View." change:"identity"`
+	Namespaces []string `json:"namespaces,omitzero" doc:"The namespaces that it covers." initial:"the whole cluster" change:"in-place"`
+}
+
+var (
+	principalForm = newForm(`arn:aws[a-z-]*:iam::\d{12}:(root|(role|user)/[!-~]+)`, 2048,
+		"the ARN of an IAM role or user; for an STS session, that of the role behind it")
+	accessPolicyARN  = regexp.MustCompile(`^arn:aws[a-z-]*:eks::aws:cluster-access-policy/`)
+	accessPolicyForm = newForm(`(Amazon|AWS)[0-9A-Za-z]+`, 128,
+		"ClusterAdmin, Admin, AdminView, Edit, View, or the full name or ARN of an EKS access policy")
+	namespacePatternForm = newForm(`[a-z0-9*?-]+`, 63, "a namespace: up to 63 lower-case letters, digits, - and wildcards")
+)
+
+func (s *Cluster) checkAccessEntries(c *checker) {
+	principals := map[string]string{}
+	for i := range s.AccessEntries {
+		e, path := &s.AccessEntries[i], itemPath("spec.accessEntries", i)
+		c.form(path+".principalArn", e.PrincipalARN, principalForm)
+		c.unique(principals, path+".principalArn", e.PrincipalARN)
+		e.Groups = c.set(path+".groups", e.Groups, nil)
+		if e.Type == "" || e.Type == "STANDARD" {
+			e.checkPerson(c, path)
+		} else {
+			e.checkNode(c, path)
+		}
+		names := map[string]string{}
+		for j := range e.Policies {
+			p, at := &e.Policies[j], itemPath(path+".policies", j)
+			p.Name = fullPolicyName(p.Name)
+			c.form(at+".name", p.Name, accessPolicyForm)
+			c.unique(names, at+".name", p.Name)
+			p.Namespaces = c.setOf(at+".namespaces", p.Namespaces, namespacePatternForm)
+		}
+	}
+	if len(s.AccessEntries) > 0 {
+		s.needsAccessEntries(c, "spec.accessEntries")
+	}
+}
+
+func (e *AccessEntry) checkPerson(c *checker, path string) {
+	prefix, _, prefixed := strings.Cut(e.Username, ":")
+	if prefixed && slices.Contains([]string{"system", "eks", "aws", "amazon", "iam"}, prefix) {
+		c.fail(path+".username", "EKS reserves the prefix %s:; choose another name, or remove it", prefix)
+	}
+	if i := slices.IndexFunc(e.Groups, func(g string) bool { return strings.HasPrefix(g, "system:") }); i >= 0 {
+		c.fail(path+".groups", "EKS reserves the group %s; for an administrator use policies: [{name: ClusterAdmin}]", shown(e.Groups[i]))
+	}
+}
+
+func (e *AccessEntry) checkNode(c *checker, path string) {
+	const standardOnly = "cannot be set on an entry of type %s; remove it, or use STANDARD"
+	if !strings.Contains(e.PrincipalARN, ":role/") {
+		c.fail(path+".principalArn", "an entry of type %s is for a role; give a role's ARN", e.Type)
+	}
+	if e.Username != "" {
+		c.fail(path+".username", standardOnly, e.Type)
+	}
+	if len(e.Groups) > 0 {
+		c.fail(path+".groups", standardOnly, e.Type)
+	}
+	if len(e.Policies) > 0 && (e.Type == "EC2_LINUX" || e.Type == "EC2_WINDOWS") {
+		c.fail(path+".policies", standardOnly, e.Type)
+	}
+}
+
+// fullPolicyName turns an ARN or a short name into the policy's name.
+func fullPolicyName(name string) string {
+	name = accessPolicyARN.ReplaceAllString(name, "")
+	short := strings.TrimSuffix(strings.TrimPrefix(foldSpelling(name), "amazoneks"), "policy")
+	if known, ok := spelledAs(short, []string{"ClusterAdmin", "Admin", "AdminView", "Edit", "View", "AutoNode"}); ok {
+		return "AmazonEKS" + known + "Policy"
+	}
+	return name
 }

@@ -1,18 +1,43 @@
 package spec
 
+import (
+	"strings"
+)
+
 // Addon is an EKS add-on.
 type Addon struct {
-	Name          string        `json:"name"`
-	Version       string        `json:"version,omitzero"` // exact, DefaultVersion or Latest
-	Configuration Configuration `json:"configuration,omitzero"`
-	RoleARN       string        `json:"roleArn,omitzero"`
-	Uninstall     bool          `json:"uninstall,omitzero"`
+	Name          string        `json:"name" doc:"The add-on's name in EKS, such as vpc-cni." change:"identity"`
+	Version       string        `json:"version,omitzero" doc:"An exact version, or default or latest to follow the cluster." initial:"default" change:"in-place"`
+	Configuration Configuration `json:"configuration,omitzero" doc:"Settings, as a map or as JSON or YAML text." initial:"none" change:"in-place"`
+	RoleARN       string        `json:"roleArn,omitzero" doc:"The role for the add-on's service account." initial:"generated for known add-ons" change:"in-place"`
+	Uninstall     bool          `json:"uninstall,omitzero" doc:"Remove the add-on and its software." initial:"false" change:"in-place"`
 }
 
 // DefaultVersion, as an add-on's version, follows EKS's default for the cluster's version.
 const DefaultVersion = "default"
 
-// Configuration is an add-on's settings as compact JSON with sorted keys, so
-// that equal settings are equal strings. Documents give a map, or a string of
-// JSON or YAML.
-type Configuration string
+var (
+	addonNameForm    = newForm(`[0-9A-Za-z][\w.-]*`, 100, "an add-on's name, such as vpc-cni")
+	addonVersionForm = newForm(`v?\d+\.\d[\w.+-]*`, 100, "default, latest, or an exact version such as v1.20.4-eksbuild.1")
+)
+
+func (s *Cluster) checkAddons(c *checker) {
+	names := map[string]string{}
+	for i := range s.Addons {
+		a, path := &s.Addons[i], itemPath("spec.addons", i)
+		c.form(path+".name", a.Name, addonNameForm)
+		c.unique(names, path+".name", a.Name)
+		c.form(path+".roleArn", a.RoleARN, roleForm)
+		if word := strings.ToLower(a.Version); word == DefaultVersion || word == Latest {
+			a.Version = word
+		} else {
+			c.form(path+".version", a.Version, addonVersionForm)
+		}
+		if a.Uninstall && a.Name == "aws-ebs-csi-driver" && setTrue(s.EBSCSIDriver) {
+			c.fail(path+".uninstall", "removes the add-on that ebsCSIDriver installs; set ebsCSIDriver to false")
+		}
+		if a.Uninstall && a.Name == "eks-pod-identity-agent" && len(s.PodIdentities) > 0 {
+			c.fail(path+".uninstall", "removes the agent that podIdentities need; remove them first")
+		}
+	}
+}

@@ -1,42 +1,119 @@
 package spec
 
+import (
+	"strings"
+)
+
 // Cluster is the spec of a cluster.
 type Cluster struct {
-	DisplayName            string `json:"displayName,omitzero"`
-	Region                 string `json:"region,omitzero"`
-	AmazonCredentialSecret string `json:"amazonCredentialSecret,omitzero"`
-	AssumeRoleARN          string `json:"assumeRoleArn,omitzero"`
-	Imported               bool   `json:"imported,omitzero"`
+	DisplayName            string `json:"displayName,omitzero" doc:"The cluster's name in EKS." initial:"metadata.name" change:"refused"`
+	Region                 string `json:"region,omitzero" doc:"The AWS region." initial:"the deployment's" change:"refused"`
+	AmazonCredentialSecret string `json:"amazonCredentialSecret,omitzero" doc:"Rancher's static keys. Dropped with a warning: use assumeRoleArn." change:"record"`
+	AssumeRoleARN          string `json:"assumeRoleArn,omitzero" doc:"The role through which eksward reaches the cluster's account." initial:"the deployment's account" change:"record"`
+	Imported               bool   `json:"imported,omitzero" doc:"The cluster exists already: manage it, and never delete it." initial:"false" change:"record"`
 
-	KubernetesVersion   Version           `json:"kubernetesVersion,omitzero"`
-	IPFamily            string            `json:"ipFamily,omitzero"` // "ipv4" or "ipv6"
-	ServiceIPv4CIDR     string            `json:"serviceIpv4Cidr,omitzero"`
-	Tags                map[string]string `json:"tags,omitzero"`
-	SecretsEncryption   *bool             `json:"secretsEncryption,omitzero"`
-	KMSKey              string            `json:"kmsKey,omitzero"`
-	PublicAccess        *bool             `json:"publicAccess,omitzero"`
-	PrivateAccess       *bool             `json:"privateAccess,omitzero"`
-	PublicAccessSources []string          `json:"publicAccessSources,omitzero"`
-	LoggingTypes        []string          `json:"loggingTypes,omitzero"`
-	Subnets             []string          `json:"subnets,omitzero"`
-	SecurityGroups      []string          `json:"securityGroups,omitzero"`
-	ServiceRole         string            `json:"serviceRole,omitzero"`
-	Network             *Network          `json:"network,omitzero"`
-	AuthenticationMode  string            `json:"authenticationMode,omitzero"` // in the API's spelling
-	DeletionProtection  *bool             `json:"deletionProtection,omitzero"`
-	SupportType         string            `json:"supportType,omitzero"` // "STANDARD" or "EXTENDED"
-	ZonalShift          *bool             `json:"zonalShift,omitzero"`
+	KubernetesVersion   Version           `json:"kubernetesVersion,omitzero" doc:"The version as major.minor, in quotes. Raising it steps through each minor; only rollback lowers it." initial:"EKS's default" change:"rolls"`
+	IPFamily            string            `json:"ipFamily,omitzero" doc:"The address family of pods and services." initial:"ipv4" change:"refused" oneof:"ipv4 ipv6"`
+	ServiceIPv4CIDR     string            `json:"serviceIpv4Cidr,omitzero" doc:"The range for services: private, /12 to /24, clear of the VPC, and not with ipv6." initial:"EKS's choice" change:"refused"`
+	Tags                map[string]string `json:"tags,omitzero" doc:"The cluster's tags. The prefixes aws: and eksward: are reserved." initial:"none" change:"in-place" most:"50"`
+	SecretsEncryption   *bool             `json:"secretsEncryption,omitzero" doc:"Encrypt with kmsKey." initial:"true if kmsKey is set" change:"one-way"`
+	KMSKey              string            `json:"kmsKey,omitzero" doc:"The KMS key's ARN. It can be added once, and never changed or removed." initial:"none" change:"one-way"`
+	PublicAccess        *bool             `json:"publicAccess,omitzero" doc:"The API has a public endpoint." initial:"true" change:"in-place"`
+	PrivateAccess       *bool             `json:"privateAccess,omitzero" doc:"The API has an endpoint inside the VPC." initial:"true" change:"in-place"`
+	PublicAccessSources []string          `json:"publicAccessSources,omitzero" doc:"Up to 40 public CIDRs that may reach the public endpoint. An empty list means everyone." initial:"0.0.0.0/0" change:"in-place"`
+	LoggingTypes        []string          `json:"loggingTypes,omitzero" doc:"The control plane logs to send to CloudWatch. An empty list turns logging off." initial:"none" change:"in-place" oneof:"api audit authenticator controllerManager scheduler"`
+	Subnets             []string          `json:"subnets,omitzero" doc:"Subnet ids in two or more zones. New ones must keep the VPC and the zones. An empty list generates a VPC." initial:"a generated VPC" change:"in-place"`
+	SecurityGroups      []string          `json:"securityGroups,omitzero" doc:"Up to 5 extra security groups for the control plane." initial:"none" change:"in-place"`
+	ServiceRole         string            `json:"serviceRole,omitzero" doc:"The cluster role's name or ARN." initial:"a generated role" change:"refused"`
+	Network             *Network          `json:"network,omitzero" doc:"The VPC to generate. Beside subnets only podCidr is allowed."`
+	AuthenticationMode  string            `json:"authenticationMode,omitzero" doc:"Where EKS looks up who may log in. It moves only towards API." initial:"API_AND_CONFIG_MAP" change:"one-way" oneof:"CONFIG_MAP API_AND_CONFIG_MAP API"`
+	DeletionProtection  *bool             `json:"deletionProtection,omitzero" doc:"Refuse to delete the cluster." initial:"false" change:"in-place"`
+	SupportType         string            `json:"supportType,omitzero" doc:"At the end of standard support, STANDARD lets EKS upgrade the cluster and EXTENDED pays to stay." initial:"EXTENDED" change:"in-place" oneof:"STANDARD EXTENDED"`
+	ZonalShift          *bool             `json:"zonalShift,omitzero" doc:"Let traffic be shifted away from an impaired zone." initial:"false" change:"in-place"`
 
-	NodeGroups []NodeGroup `json:"nodeGroups,omitzero"`
+	NodeGroups []NodeGroup `json:"nodeGroups,omitzero" doc:"Managed node groups. Removing one deletes it, with approval." initial:"none" most:"100"`
 
-	EBSCSIDriver    *bool            `json:"ebsCSIDriver,omitzero"`
-	OIDCProvider    *bool            `json:"oidcProvider,omitzero"`
-	AutoMode        *AutoMode        `json:"autoMode,omitzero"`
-	Karpenter       *Karpenter       `json:"karpenter,omitzero"`
-	Addons          []Addon          `json:"addons,omitzero"`
-	AccessEntries   []AccessEntry    `json:"accessEntries,omitzero"`
-	PodIdentities   []PodIdentity    `json:"podIdentities,omitzero"`
-	FargateProfiles []FargateProfile `json:"fargateProfiles,omitzero"`
+	EBSCSIDriver    *bool            `json:"ebsCSIDriver,omitzero" doc:"True installs the EBS CSI add-on with its role. False does not uninstall it." initial:"false" change:"in-place"`
+	OIDCProvider    *bool            `json:"oidcProvider,omitzero" doc:"Create the IAM OIDC provider that IRSA needs." initial:"false" change:"in-place"`
+	AutoMode        *AutoMode        `json:"autoMode,omitzero" doc:"EKS Auto Mode. It needs an authenticationMode other than CONFIG_MAP."`
+	Karpenter       *Karpenter       `json:"karpenter,omitzero" doc:"What Karpenter needs in AWS: roles, a queue and discovery tags."`
+	Addons          []Addon          `json:"addons,omitzero" doc:"EKS add-ons. One that is dropped from the list keeps running." initial:"none"`
+	AccessEntries   []AccessEntry    `json:"accessEntries,omitzero" doc:"Who may log in. Removing access needs approval." initial:"the submitter, as administrator" most:"3000"`
+	PodIdentities   []PodIdentity    `json:"podIdentities,omitzero" doc:"IAM roles for service accounts." initial:"none"`
+	FargateProfiles []FargateProfile `json:"fargateProfiles,omitzero" doc:"Fargate profiles." initial:"none"`
 
-	Policy *Policy `json:"policy,omitzero"`
+	Policy *Policy `json:"policy,omitzero" doc:"How eksward treats the cluster."`
+}
+
+var (
+	regionForm   = newForm(`[a-z]{2,4}(-[a-z]+)+-\d+`, 32, "a region's code, such as eu-west-1")
+	roleNameForm = newForm(`[\w+=,.@-]+`, 64, "a role's name or ARN")
+	kmsKeyForm   = newForm(`arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:(key|alias)/[\w/-]+|alias/[\w/-]+|(mrk-)?[0-9a-f-]{32,36}`, 2048,
+		"a KMS key's ARN, such as arn:aws:kms:eu-west-1:111122223333:key/ID")
+)
+
+func (s *Cluster) check(c *checker) {
+	c.form("spec.displayName", s.DisplayName, nameForm)
+	s.Region = strings.ToLower(s.Region)
+	c.form("spec.region", s.Region, regionForm)
+	c.form("spec.assumeRoleArn", s.AssumeRoleARN, roleForm)
+	if s.AmazonCredentialSecret != "" {
+		c.warn("spec.amazonCredentialSecret", "ignored, because eksward stores no keys; to reach another account, set assumeRoleArn or pass --assume-role-arn")
+		s.AmazonCredentialSecret = ""
+	}
+	if strings.HasPrefix(s.ServiceRole, "arn:") {
+		c.form("spec.serviceRole", s.ServiceRole, roleForm)
+	} else {
+		c.form("spec.serviceRole", s.ServiceRole, roleNameForm)
+	}
+	s.KubernetesVersion = c.version("spec.kubernetesVersion", s.KubernetesVersion)
+	s.LoggingTypes = c.set("spec.loggingTypes", s.LoggingTypes, nil)
+	c.tags("spec.tags", s.Tags)
+
+	s.checkEncryption(c)
+	s.checkEndpoints(c)
+	s.checkNetwork(c)
+	s.checkNodeGroups(c)
+	s.checkAutoMode(c)
+	s.checkKarpenter(c)
+	s.checkAddons(c)
+	s.checkAccessEntries(c)
+	s.checkPodIdentities(c)
+	s.checkFargateProfiles(c)
+	s.Policy.check(c)
+}
+
+func (s *Cluster) checkEncryption(c *checker) {
+	c.form("spec.kmsKey", s.KMSKey, kmsKeyForm)
+	switch {
+	case setTrue(s.SecretsEncryption) && s.KMSKey == "":
+		c.fail("spec.kmsKey", "missing, and secretsEncryption is true; give the key's ARN, or remove secretsEncryption")
+	case setFalse(s.SecretsEncryption) && s.KMSKey != "":
+		c.fail("spec.secretsEncryption", "is false, but kmsKey is set; set it to true, or remove kmsKey")
+	}
+}
+
+func (s *Cluster) checkEndpoints(c *checker) {
+	if setFalse(s.PublicAccess) && setFalse(s.PrivateAccess) {
+		c.fail("spec.publicAccess", "publicAccess and privateAccess are both false, so the API would have no endpoint; turn one on")
+	}
+	const path = "spec.publicAccessSources"
+	s.PublicAccessSources = c.set(path, s.PublicAccessSources, func(path, text string) string {
+		prefix := c.cidr(path, &text)
+		switch a := prefix.Addr(); {
+		case a.IsPrivate() || a.IsLoopback() || a.IsLinkLocalUnicast() || a.IsMulticast():
+			c.fail(path, "EKS refuses the reserved range %s; give public addresses, and use privateAccess for the VPC", text)
+		case a.Is6() && s.IPFamily == "ipv4":
+			c.fail(path, "%s is IPv6, and ipFamily is ipv4; remove it", text)
+		}
+		return text
+	})
+	c.atMost(path, s.PublicAccessSources, 40)
+}
+
+// needsAccessEntries refuses a feature that cannot work with the aws-auth ConfigMap alone.
+func (s *Cluster) needsAccessEntries(c *checker, path string) {
+	if s.AuthenticationMode == "CONFIG_MAP" {
+		c.conflict(path, "does not work with authenticationMode CONFIG_MAP; use API_AND_CONFIG_MAP or API")
+	}
 }

@@ -17,17 +17,17 @@ const (
 
 // Document describes one cluster.
 type Document struct {
-	APIVersion string   `json:"apiVersion"`
-	Kind       string   `json:"kind"`
-	Metadata   Metadata `json:"metadata"`
-	Spec       Cluster  `json:"spec"`
+	APIVersion string   `json:"apiVersion" doc:"Always eksward/v1." oneof:"eksward/v1"`
+	Kind       string   `json:"kind" doc:"Always Cluster." oneof:"Cluster"`
+	Metadata   Metadata `json:"metadata" doc:"The record's name and labels."`
+	Spec       Cluster  `json:"spec" doc:"The cluster as it should be."`
 }
 
 // Metadata identifies a record.
 type Metadata struct {
-	Name     string            `json:"name"`
-	Labels   map[string]string `json:"labels,omitzero"`
-	Revision int               `json:"revision,omitzero"`
+	Name     string            `json:"name" doc:"The record's name: 1 to 100 letters, digits, - and _."`
+	Labels   map[string]string `json:"labels,omitzero" doc:"Labels that rollouts and list select by. They do not reach AWS." most:"64"`
+	Revision int               `json:"revision,omitzero" doc:"The revision that get printed. A document that carries the current one is taken whole."`
 }
 
 // ClusterName is the cluster's name in EKS.
@@ -36,4 +36,9 @@ func (d Document) ClusterName() string {
 		return d.Spec.DisplayName
 	}
 	return d.Metadata.Name
+}
+
+func (m Metadata) check(c *checker) {
+	c.form("metadata.name", m.Name, nameForm)
+	c.labels("metadata.labels", m.Labels)
 }

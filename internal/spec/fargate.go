@@ -1,15 +1,46 @@
 package spec
 
+import (
+	"maps"
+	"slices"
+)
+
 // FargateProfile runs the pods that it selects on Fargate.
 type FargateProfile struct {
-	Name      string            `json:"name"`
-	Selectors []FargateSelector `json:"selectors,omitzero"`
-	Subnets   []string          `json:"subnets,omitzero"`
-	RoleARN   string            `json:"roleArn,omitzero"`
+	Name      string            `json:"name" doc:"The profile's name." change:"identity"`
+	Selectors []FargateSelector `json:"selectors,omitzero" doc:"One to five selectors of pods." most:"5"`
+	Subnets   []string          `json:"subnets,omitzero" doc:"Private subnets for the pods." initial:"the cluster's private subnets" change:"recreates"`
+	RoleARN   string            `json:"roleArn,omitzero" doc:"The pod execution role." initial:"a generated role" change:"recreates"`
 }
 
 // FargateSelector selects pods.
 type FargateSelector struct {
-	Namespace string            `json:"namespace"`
-	Labels    map[string]string `json:"labels,omitzero"`
+	Namespace string            `json:"namespace" doc:"The pods' namespace. * and ? are wildcards." change:"recreates"`
+	Labels    map[string]string `json:"labels,omitzero" doc:"Labels that the pods must all have. * and ? are wildcards." change:"recreates"`
+}
+
+var labelPatternForm = newForm(`[\w./*?-]+`, 317, "letters, digits, -, _, ., / and the wildcards * and ?")
+
+func (s *Cluster) checkFargateProfiles(c *checker) {
+	names := map[string]string{}
+	for i := range s.FargateProfiles {
+		p, path := &s.FargateProfiles[i], itemPath("spec.fargateProfiles", i)
+		c.form(path+".name", p.Name, nameForm)
+		c.unique(names, path+".name", p.Name)
+		c.form(path+".roleArn", p.RoleARN, roleForm)
+		p.Subnets = c.setOf(path+".subnets", p.Subnets, subnetForm)
+		if len(p.Selectors) == 0 {
+			c.fail(path+".selectors", "the profile selects no pods; add a selector such as {namespace: default}")
+		}
+		for j, selector := range p.Selectors {
+			at := itemPath(path+".selectors", j)
+			c.form(at+".namespace", selector.Namespace, namespacePatternForm)
+			for _, key := range slices.Sorted(maps.Keys(selector.Labels)) {
+				if !labelPatternForm.matches(key) {
+					c.fail(keyPath(at+".labels", key), "not a valid key; use %s", labelPatternForm.wanted)
+				}
+				c.form(keyPath(at+".labels", key), selector.Labels[key], labelPatternForm)
+			}
+		}
+	}
 }

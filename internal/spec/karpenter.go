@@ -2,7 +2,22 @@ package spec
 
 // Karpenter sets up what Karpenter needs in AWS.
 type Karpenter struct {
-	Enabled        *bool  `json:"enabled,omitzero"`
-	Namespace      string `json:"namespace,omitzero"`
-	ServiceAccount string `json:"serviceAccount,omitzero"`
+	Enabled        *bool  `json:"enabled,omitzero" doc:"Set up Karpenter's AWS side." initial:"false" change:"in-place"`
+	Namespace      string `json:"namespace,omitzero" doc:"The controller's namespace." initial:"kube-system" change:"in-place"`
+	ServiceAccount string `json:"serviceAccount,omitzero" doc:"The controller's service account." initial:"karpenter" change:"in-place"`
+}
+
+func (s *Cluster) checkKarpenter(c *checker) {
+	k := s.Karpenter
+	if k == nil {
+		return
+	}
+	c.form("spec.karpenter.namespace", k.Namespace, namespaceForm)
+	c.form("spec.karpenter.serviceAccount", k.ServiceAccount, serviceAccountForm)
+	if k.Enabled == nil && (k.Namespace != "" || k.ServiceAccount != "") {
+		c.fail("spec.karpenter.enabled", "missing, so the other settings would do nothing; set it to true or false")
+	}
+	if setTrue(k.Enabled) {
+		s.needsAccessEntries(c, "spec.karpenter")
+	}
 }

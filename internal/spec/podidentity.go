@@ -2,8 +2,30 @@ package spec
 
 // PodIdentity gives a service account an IAM role.
 type PodIdentity struct {
-	Namespace      string   `json:"namespace"`
-	ServiceAccount string   `json:"serviceAccount"`
-	RoleARN        string   `json:"roleArn,omitzero"`
-	PolicyARNs     []string `json:"policyArns,omitzero"`
+	Namespace      string   `json:"namespace" doc:"The service account's namespace." change:"identity"`
+	ServiceAccount string   `json:"serviceAccount" doc:"The service account, which need not exist yet." change:"identity"`
+	RoleARN        string   `json:"roleArn,omitzero" doc:"An existing role. Give this or policyArns." change:"in-place"`
+	PolicyARNs     []string `json:"policyArns,omitzero" doc:"Up to 20 IAM policies for a generated role." change:"in-place"`
+}
+
+var policyARNForm = newForm(`arn:aws[a-z-]*:iam::(aws|\d{12}):policy/[!-~]+`, 2048,
+	"a policy's ARN, such as arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess")
+
+func (s *Cluster) checkPodIdentities(c *checker) {
+	accounts := map[string]string{}
+	for i := range s.PodIdentities {
+		p, path := &s.PodIdentities[i], itemPath("spec.podIdentities", i)
+		c.form(path+".namespace", p.Namespace, namespaceForm)
+		c.form(path+".serviceAccount", p.ServiceAccount, serviceAccountForm)
+		c.unique(accounts, path+".serviceAccount", p.Namespace+"/"+p.ServiceAccount)
+		c.form(path+".roleArn", p.RoleARN, roleForm)
+		p.PolicyARNs = c.setOf(path+".policyArns", p.PolicyARNs, policyARNForm)
+		c.atMost(path+".policyArns", p.PolicyARNs, 20)
+		switch {
+		case p.RoleARN != "" && len(p.PolicyARNs) > 0:
+			c.fail(path+".policyArns", "is for a generated role, and roleArn names an existing one; keep one")
+		case p.RoleARN == "" && p.PolicyARNs == nil && !c.failed[path+".policyArns"]:
+			c.fail(path+".roleArn", "missing; name a role, or give policyArns to have one generated")
+		}
+	}
 }

@@ -26,3 +26,21 @@ func (v Version) Minor() int {
 
 // Add returns the version n minors later.
 func (v Version) Add(n int) Version { return Version("1." + strconv.Itoa(v.Minor()+n)) }
+
+// version normalises a Kubernetes version.
+func (c *checker) version(path string, v Version) Version {
+	if v == "" {
+		return v
+	}
+	bare := Version(strings.TrimPrefix(strings.ToLower(string(v)), "v"))
+	canonical := bare == bare.Add(0)
+	switch minor := bare.Minor(); {
+	case canonical && minor >= 10 && minor < 100:
+		return bare
+	case canonical && minor > 0 && minor < 10:
+		c.fail(path, `%s is not a version that EKS runs; if you mean %s0, quote it as "%[2]s0", because a number loses its last zero`, shown(v), bare)
+	default:
+		c.fail(path, `%s is not a Kubernetes version; use major.minor in quotes, such as "1.36"`, shown(v))
+	}
+	return v
+}

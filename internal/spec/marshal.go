@@ -1,0 +1,53 @@
+package spec
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// misreadPlain matches text that some YAML reader takes for another type, such as on and 09:00.
+var misreadPlain = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|<<|=|[-+]?\d[\d_:.]*)$`)
+
+// MarshalYAML writes v as YAML with the fields, order and omissions of its JSON.
+func MarshalYAML(v any) ([]byte, error) {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	roots, problem := readJSON(section{text: string(data), line: 1}, math.MaxInt)
+	if problem != nil {
+		return nil, Problems{*problem}
+	}
+	chooseStyles(roots[0])
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(roots[0]); err != nil {
+		return nil, err
+	}
+	if err := encoder.Close(); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+func chooseStyles(n *yaml.Node) {
+	for _, child := range n.Content {
+		chooseStyles(child)
+	}
+	if n.Tag != "!!str" {
+		return
+	}
+	unprintable := strings.ContainsFunc(n.Value, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
+	// A block scalar does not reliably keep space at either end.
+	padded := strings.TrimSpace(n.Value) != strings.TrimSuffix(n.Value, "\n") || n.Value == "\n"
+	if unprintable || padded || misreadPlain.MatchString(n.Value) {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+}

@@ -1,0 +1,105 @@
+package spec
+
+import (
+	_ "embed" // the reference's opening
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+//go:embed reference_intro.md
+var referenceIntro string
+
+// changeWords says what an edit does, for each value of the change tag.
+func changeWords(change string) string {
+	return map[string]string{
+		"in-place":  "in place",
+		"rolls":     "rolls nodes",
+		"replaces":  "replaces the group",
+		"recreates": "recreates it",
+		"one-way":   "one way",
+		"refused":   "refused",
+		"identity":  "names another",
+		"record":    "record only",
+	}[change]
+}
+
+// Reference describes every field, in Markdown.
+func Reference() string {
+	var b strings.Builder
+	b.WriteString(referenceIntro)
+	writeSection(&b, "Cluster", "", reflect.TypeFor[Document](), true)
+	writeSection(&b, "Rollout", "", reflect.TypeFor[Rollout](), false)
+	return b.String()
+}
+
+// writeSection writes a table for t, and then one for each struct within it.
+func writeSection(b *strings.Builder, kind, path string, t reflect.Type, editable bool) {
+	if path == "" {
+		fmt.Fprintf(b, "\n## %s\n\n", kind)
+	} else {
+		fmt.Fprintf(b, "\n### `%s`\n\n", path)
+	}
+	header := []string{"Field", "Type", "Meaning", "Default"}
+	if editable {
+		header = []string{"Field", "Type", "Meaning", "Default at creation", "A change"}
+	}
+	fmt.Fprintf(b, "| %s |\n%s|\n", strings.Join(header, " | "), strings.Repeat("|---", len(header)))
+	for _, rule := range fieldRules(t) {
+		initial := rule.initial
+		if rule.required {
+			initial = "required"
+		}
+		row := []string{"`" + rule.name + "`", typeWords(rule.typ), rule.meaning(), initial, changeWords(rule.change)}
+		fmt.Fprintf(b, "| %s |\n", strings.Join(row[:len(header)], " | "))
+	}
+	for _, rule := range fieldRules(t) {
+		inner, at := rule.typ, keyPath(path, rule.name)
+		switch inner.Kind() {
+		case reflect.Slice:
+			inner, at = inner.Elem(), at+"[]"
+		case reflect.Pointer:
+			inner = inner.Elem()
+		}
+		if inner.Kind() == reflect.Struct {
+			writeSection(b, kind, at, inner, editable)
+		}
+	}
+}
+
+func (r fieldRule) meaning() string {
+	text := strings.NewReplacer("*", `\*`, "$", `\$`, " _", ` \_`).Replace(r.doc)
+	if len(r.choices) > 0 && !strings.HasPrefix(text, "Always") {
+		text += " Values: `" + strings.Join(r.choices, "`, `") + "`."
+	}
+	switch {
+	case r.least != nil && r.most != nil:
+		text += fmt.Sprintf(" From %d to %d.", *r.least, *r.most)
+	case r.least != nil:
+		text += fmt.Sprintf(" At least %d.", *r.least)
+	case r.most != nil:
+		text += fmt.Sprintf(" At most %d.", *r.most)
+	}
+	return text
+}
+
+func typeWords(t reflect.Type) string {
+	if t == reflect.TypeFor[Configuration]() {
+		return "map or string"
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return typeWords(t.Elem())
+	case reflect.Slice:
+		return "list of " + typeWords(t.Elem()) + "s"
+	case reflect.Struct:
+		return "object"
+	case reflect.Map:
+		return "map"
+	case reflect.Bool:
+		return "boolean"
+	case reflect.String:
+		return "string"
+	}
+	return "integer"
+}

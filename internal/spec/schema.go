@@ -1,0 +1,121 @@
+package spec
+
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"strings"
+)
+
+//go:generate go test -run TestGeneratedFilesAreCurrent -update
+
+// jsonSchema is the part of JSON Schema 2020-12 that describes our documents.
+type jsonSchema struct {
+	Schema               string                 `json:"$schema,omitzero"`
+	Title                string                 `json:"title,omitzero"`
+	Description          string                 `json:"description,omitzero"`
+	Type                 []string               `json:"type,omitzero"`
+	Enum                 []any                  `json:"enum,omitzero"`
+	Pattern              string                 `json:"pattern,omitzero"`
+	Minimum              *int64                 `json:"minimum,omitzero"`
+	Maximum              *int64                 `json:"maximum,omitzero"`
+	MaxItems             *int64                 `json:"maxItems,omitzero"`
+	MaxProperties        *int64                 `json:"maxProperties,omitzero"`
+	Required             []string               `json:"required,omitzero"`
+	Properties           map[string]*jsonSchema `json:"properties,omitzero"`
+	AdditionalProperties any                    `json:"additionalProperties,omitzero"` // false, or a schema
+	Items                *jsonSchema            `json:"items,omitzero"`
+	AnyOf                []*jsonSchema          `json:"anyOf,omitzero"`
+}
+
+// Schema is the JSON Schema of eksward's own documents, for editors. It covers
+// their shape; the rules that join fields are Parse's.
+func Schema() ([]byte, error) {
+	root := jsonSchema{Schema: "https://json-schema.org/draft/2020-12/schema", Title: "eksward document"}
+	for _, t := range []reflect.Type{reflect.TypeFor[Document](), reflect.TypeFor[Rollout]()} {
+		kind := schemaOf(t, fieldRule{required: true})
+		kind.Properties["status"] = &jsonSchema{Description: "Written by eksward, and ignored on input."}
+		root.AnyOf = append(root.AnyOf, kind)
+	}
+	data, err := json.MarshalIndent(root, "", "  ")
+	return append(data, '\n'), err
+}
+
+func schemaOf(t reflect.Type, rule fieldRule) *jsonSchema {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	s := &jsonSchema{Description: rule.doc}
+	switch t.Kind() {
+	case reflect.Struct:
+		s.Type, s.Properties, s.AdditionalProperties = []string{"object"}, map[string]*jsonSchema{}, false
+		for _, field := range fieldRules(t) {
+			s.Properties[field.name] = schemaOf(field.typ, field)
+			if field.required {
+				s.Required = append(s.Required, field.name)
+			}
+		}
+	case reflect.Slice:
+		s.Type, s.MaxItems = []string{"array"}, rule.most
+		s.Items = schemaOf(t.Elem(), fieldRule{required: true, choices: rule.choices})
+	case reflect.Map:
+		value := schemaOf(t.Elem(), fieldRule{choices: rule.choices})
+		if len(rule.choices) == 0 {
+			value.Type = append(value.Type, "number", "boolean")
+		}
+		s.Type, s.MaxProperties, s.AdditionalProperties = []string{"object"}, rule.most, value
+	case reflect.Bool:
+		s.Type = []string{"boolean"}
+	case reflect.String:
+		s.describeText(t, rule)
+	default:
+		s.Type, s.Minimum, s.Maximum = []string{"integer"}, rule.least, rule.most
+	}
+	if !rule.required {
+		s.Type = append(s.Type, "null")
+	}
+	return s
+}
+
+func (s *jsonSchema) describeText(t reflect.Type, rule fieldRule) {
+	s.Type = []string{"string"}
+	switch t {
+	case reflect.TypeFor[Configuration]():
+		s.Type = append(s.Type, "object")
+	case reflect.TypeFor[Version](), reflect.TypeFor[TemplateVersion]():
+		s.Type = append(s.Type, "number")
+	}
+	if len(rule.choices) == 0 {
+		return
+	}
+	var values []any
+	var patterns []string
+	for _, choice := range rule.choices {
+		values, patterns = append(values, choice), append(patterns, anySpelling(choice))
+	}
+	if rule.name == "apiVersion" || rule.name == "kind" {
+		s.Enum = values
+		return
+	}
+	if !rule.required {
+		patterns = append(patterns, "")
+	}
+	// The enum feeds an editor's completion; the pattern admits the other spellings.
+	s.AnyOf = []*jsonSchema{{Enum: values}, {Pattern: "^(" + strings.Join(patterns, "|") + ")$"}}
+}
+
+// anySpelling is a pattern for word in any case, as JSON Schema has no flag for that.
+func anySpelling(word string) string {
+	var b strings.Builder
+	for _, r := range word {
+		switch lower, upper := strings.ToLower(string(r)), strings.ToUpper(string(r)); {
+		case r == '_' || r == '-':
+			b.WriteString("[_-]?")
+		case lower != upper:
+			b.WriteString("[" + upper + lower + "]")
+		default:
+			b.WriteString(regexp.QuoteMeta(lower))
+		}
+	}
+	return b.String()
+}
