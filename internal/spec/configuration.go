@@ -74,8 +74,14 @@ func (c *checker) configuration(path string, n *yaml.Node) Configuration {
 // embedded parses the text of a string, under the limits of the document that holds it.
 func (c *checker) embedded(path string, n *yaml.Node) *yaml.Node {
 	c.left.bytes += len(n.Value) // it is charged again, as a tree
+	sections := splitSections(n.Value)
+	const several = "holds more than one document; merge them into one map"
+	if len(sections) > 1 {
+		c.fail(path, several)
+		return nil
+	}
 	var found *yaml.Node
-	for _, s := range splitSections(n.Value) {
+	for _, s := range sections {
 		s.line += n.Line - 1
 		if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 			s.line++
@@ -83,7 +89,7 @@ func (c *checker) embedded(path string, n *yaml.Node) *yaml.Node {
 		roots, problem := s.trees()
 		for _, root := range roots {
 			if found != nil {
-				c.fail(path, "holds more than one document; merge them into one map")
+				c.fail(path, several)
 				return nil
 			}
 			found, problem = root, c.left.measure(root, configurationDepth, false)

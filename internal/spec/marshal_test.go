@@ -87,6 +87,7 @@ func BenchmarkRefusal(b *testing.B) {
 		"document": "a: [" + strings.Repeat("a,", spec.MaxDocumentBytes/2-10) + "]",
 		"yamlList": "kind: List\nitems: [" + strings.Repeat("a,", spec.MaxFileBytes/2-20) + "]",
 		"jsonList": `{"kind": "List", "items": [` + strings.Repeat("1,", spec.MaxFileBytes/2-20) + "1]}",
+		"fullList": "kind: List\nitems: [" + strings.Repeat("a,", 399_000) + "]",
 		"nulls":    strings.Repeat("--- ~\n", spec.MaxFileBytes/6),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -97,14 +97,18 @@ func (p *fileParser) stopped() bool { return len(p.problems) > maxProblems || p.
 
 func (p *fileParser) parse(data []byte) (File, error) {
 	text, problem := decodeText(data)
-	if problem == nil && p.record != "" && len(text) > MaxDocumentBytes {
+	sections := splitSections(text)
+	switch {
+	case p.record != "" && len(text) > MaxDocumentBytes:
 		problem = &Problem{Line: 1, Message: tooLarge}
+	case len(sections) > maxFileSections || tooCrowded(text):
+		problem = &Problem{Line: 1, Message: tooMany}
 	}
 	if problem != nil {
 		p.problems = Problems{*problem}
 		return File{}, p.problems
 	}
-	for _, s := range splitSections(text) {
+	for _, s := range sections {
 		if p.stopped() {
 			break
 		}

@@ -21,14 +21,15 @@ const (
 	MaxFileBytes     = 4 << 20
 	MaxDepth         = 32
 
-	maxFileValues = 400_000 // bounds the work for a whole file, aliases expanded
+	maxFileValues   = 400_000 // bounds the work for a whole file, aliases expanded
+	maxFileSections = 5_000
 )
 
 const (
 	tooLarge   = "the document is larger than 256 KiB; shorten its userData, configuration or lists"
 	tooDeep    = "the document nests deeper than 32 levels; flatten it, and check for an alias that contains itself"
 	tooAliased = "the document is larger than 256 KiB with its aliases expanded; repeat less through aliases"
-	tooMany    = "the file holds too many values, counting what aliases repeat; split it into several files"
+	tooMany    = "the file holds too many values or documents; split it into several files, and keep each document within 256 KiB"
 )
 
 var (
@@ -57,6 +58,22 @@ func decodeText(data []byte) (string, *Problem) {
 	return text, nil
 }
 
+// tooCrowded guesses the number of values from the punctuation, because the
+// YAML library cannot be stopped part of the way through a long list.
+func tooCrowded(text string) bool {
+	if len(text) <= MaxDocumentBytes {
+		return false
+	}
+	values := 0
+	for _, mark := range []string{",", "[", "- ", "-\n", "? ", "?\n"} {
+		values += strings.Count(text, mark)
+	}
+	for _, mark := range []string{": ", ":\n", ":\t"} {
+		values += 2 * strings.Count(text, mark)
+	}
+	return values > maxFileValues
+}
+
 // section is the text between two document markers.
 type section struct {
 	text string
@@ -76,6 +93,9 @@ func splitSections(text string) []section {
 		start, first, content = next, number, false
 	}
 	for line := range strings.Lines(text) {
+		if len(sections) > maxFileSections {
+			return sections // enough to refuse it
+		}
 		number++
 		rest := strings.TrimPrefix(line, "\ufeff")
 		if isMarker(rest) {
@@ -150,11 +170,22 @@ func yamlProblem(s section, err error) *Problem {
 	if strings.Contains(cause, "exceeded max depth") {
 		return &Problem{Line: s.line + line - 1, Message: tooDeep}
 	}
-	advice := "check the indentation, quotes and brackets from this line on"
-	if strings.Contains(s.text, "\n\t") {
-		advice = "indent with spaces, not tabs"
+	return &Problem{Line: s.line + line - 1, Message: fmt.Sprintf("not valid YAML: %s; %s", cause, syntaxAdvice(s.text))}
+}
+
+// syntaxAdvice names the usual causes, which the library's messages do not.
+func syntaxAdvice(text string) string {
+	switch {
+	case strings.HasPrefix(text, "```") || strings.Contains(text, "\n```"):
+		return "remove the Markdown fence (```) around the document"
+	case strings.Contains(text, "\u00a0"):
+		return "the text has no-break spaces (U+00A0), as if pasted from a web page; replace them with plain spaces"
+	case strings.HasPrefix(strings.TrimSpace(text), "//") || strings.Contains(text, "\n//"):
+		return "remove the // comment, or start it with #"
+	case strings.Contains(text, "\n\t"):
+		return "indent with spaces, not tabs"
 	}
-	return &Problem{Line: s.line + line - 1, Message: fmt.Sprintf("not valid YAML: %s; %s", cause, advice)}
+	return "check the indentation, quotes and brackets from this line on"
 }
 
 func shiftLines(n *yaml.Node, by int) {
