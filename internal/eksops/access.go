@@ -1,0 +1,166 @@
+package eksops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+func (r *softwareRead) entries(ctx context.Context) (err error) {
+	adminDue := r.Orders.Admin != "" && r.Marks[plan.MarkAdminGiven] == "" && !r.Desired.Imported
+	wanted := r.Depth != Light || r.Desired.AccessEntries != nil || plan.KarpenterOn(r.Desired) || adminDue
+	r.s.Entries, err = inCluster(r, plan.KindEntry, wanted, r.previous.Entries, func() ([]plan.LiveEntry, error) {
+		if r.o.Cluster.AuthenticationMode == string(ekstypes.AuthenticationModeConfigMap) {
+			return nil, nil
+		}
+		principals, err := allPages(func(token *string) ([]string, *string, error) {
+			out, err := r.eks.ListAccessEntries(ctx, &eks.ListAccessEntriesInput{ClusterName: &r.Owner.Cluster, MaxResults: aws.Int32(eksPage), NextToken: token})
+			return orZero(out).AccessEntries, orZero(out).NextToken, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		known, declared := map[string]plan.LiveEntry{}, map[string]bool{}
+		for _, e := range r.previous.Entries {
+			known[e.PrincipalARN] = e
+		}
+		for _, e := range r.Desired.AccessEntries {
+			declared[e.PrincipalARN] = true
+		}
+		return describeEach(principals, func(principal string) (plan.LiveEntry, error) {
+			return r.entry(ctx, principal, known[principal], declared[principal])
+		})
+	})
+	return err
+}
+
+// entry describes an entry, unless it is known and its details are nobody's business.
+func (r *softwareRead) entry(ctx context.Context, principal string, old plan.LiveEntry, declared bool) (plan.LiveEntry, error) {
+	forNodes := old.Type != plan.EntryStandard
+	ours := r.Owner.Owns(old.Tags)
+	if old.PrincipalARN != "" && !declared && r.Depth != Everything &&
+		(old.ServiceLinked() || forNodes && !ours || r.Depth == Light && (forNodes || r.Desired.AccessEntries == nil && r.Marks[plan.MarkAdminGiven] != "")) {
+		return old, nil
+	}
+	out, err := r.eks.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &r.Owner.Cluster, PrincipalArn: &principal})
+	if err != nil {
+		return old, err
+	}
+	e := orZero(out.AccessEntry)
+	live := plan.LiveEntry{
+		AccessEntry: spec.AccessEntry{PrincipalARN: principal, Type: orZero(e.Type), Username: orZero(e.Username), Groups: sortedSet(e.KubernetesGroups)},
+		CreatedAt:   orZero(e.CreatedAt).UTC(), Tags: nilIfEmpty(e.Tags),
+	}
+	if live.Type != "EC2_LINUX" && live.Type != "EC2_WINDOWS" && (declared || !live.ServiceLinked()) {
+		if live.Policies, err = r.entryPolicies(ctx, principal); err != nil {
+			return live, err
+		}
+	}
+	switch {
+	case r.Depth == Light:
+		if old.CreatedAt.Equal(live.CreatedAt) {
+			live.RoleCreatedAt, live.RoleGone = old.RoleCreatedAt, old.RoleGone
+		}
+	case live.ServiceLinked():
+	case declared || r.Owner.Owns(live.Tags) || r.Depth == Everything:
+		var role iamtypes.Role
+		role, live.RoleGone, err = r.lookUpRole(ctx, principal)
+		live.RoleCreatedAt = orZero(role.CreateDate).UTC()
+	}
+	return live, err
+}
+
+func (c *Client) entryPolicies(ctx context.Context, principal string) ([]spec.AccessPolicy, error) {
+	associated, err := allPages(func(token *string) ([]ekstypes.AssociatedAccessPolicy, *string, error) {
+		out, err := c.eks.ListAssociatedAccessPolicies(ctx, &eks.ListAssociatedAccessPoliciesInput{
+			ClusterName: &c.Owner.Cluster, PrincipalArn: &principal, MaxResults: aws.Int32(eksPage), NextToken: token,
+		})
+		return orZero(out).AssociatedAccessPolicies, orZero(out).NextToken, err
+	})
+	var policies []spec.AccessPolicy
+	for _, p := range associated {
+		arn := orZero(p.PolicyArn)
+		policies = append(policies, spec.AccessPolicy{Name: arn[strings.LastIndex(arn, "/")+1:], Namespaces: sortedSet(orZero(p.AccessScope).Namespaces)})
+	}
+	slices.SortFunc(policies, func(a, b spec.AccessPolicy) int { return strings.Compare(a.Name, b.Name) })
+	return policies, err
+}
+
+// lookUpRole reads a role by its ARN. The role is blank, and not gone, if it
+// is another account's, is not a role, or may not be read.
+func (c *Client) lookUpRole(ctx context.Context, arn string) (role iamtypes.Role, gone bool, err error) {
+	if !strings.HasPrefix(arn, "arn:"+c.Owner.Partition+":iam::"+c.Owner.Account+":role/") {
+		return role, false, nil
+	}
+	out, err := c.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(arn[strings.LastIndex(arn, "/")+1:])})
+	if absent(err) || hasCode(err, "AccessDenied") {
+		return role, absent(err), nil
+	}
+	return orZero(orZero(out).Role), false, err
+}
+
+func (c *Client) doAccess(ctx context.Context, call plan.Call, intent Intent) (Outcome, error) {
+	switch call := call.(type) {
+	case plan.CreateEntry:
+		_, err := c.eks.CreateAccessEntry(ctx, &eks.CreateAccessEntryInput{
+			ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal, ClientRequestToken: &intent.Token,
+			Type: unlessBlank(call.Type), Username: unlessBlank(call.Username), KubernetesGroups: sortedSet(call.Groups), Tags: call.Tags,
+		})
+		if Classify(err) == Exists {
+			// EKS has just made it, for the creator or a node role. The next plan takes it over.
+			return Outcome{}, classed(Busy, "the access entry of %s appeared while it was being created", call.Principal)
+		}
+		return softwareMade(plan.KindEntry, call.Principal, nil, err)
+	case plan.UpdateEntry:
+		_, err := c.eks.UpdateAccessEntry(ctx, &eks.UpdateAccessEntryInput{
+			ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal, ClientRequestToken: &intent.Token,
+			Username: unlessBlank(call.Username), KubernetesGroups: call.Groups,
+		})
+		return Outcome{}, err
+	case plan.SetEntryPolicies:
+		return Outcome{}, c.setEntryPolicies(ctx, call)
+	case plan.DeleteEntry:
+		_, err := c.eks.DeleteAccessEntry(ctx, &eks.DeleteAccessEntryInput{ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal}, once)
+		return Outcome{}, unlessAbsent(err)
+	}
+	return Outcome{}, errNotMine
+}
+
+func (c *Client) setEntryPolicies(ctx context.Context, call plan.SetEntryPolicies) error {
+	arn := func(name string) *string {
+		return aws.String("arn:" + c.Owner.Partition + ":eks::aws:cluster-access-policy/" + name)
+	}
+	for _, p := range call.Associate {
+		scope := ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeCluster}
+		if len(p.Namespaces) > 0 {
+			scope = ekstypes.AccessScope{Type: ekstypes.AccessScopeTypeNamespace, Namespaces: p.Namespaces}
+		}
+		_, err := c.eks.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
+			ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal, PolicyArn: arn(p.Name), AccessScope: &scope,
+		})
+		if absent(err) { // a new entry that is not visible yet and a misspelt policy look the same
+			return classed(Propagating, "%s: %w", p.Name, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, name := range call.Disassociate {
+		_, err := c.eks.DisassociateAccessPolicy(ctx, &eks.DisassociateAccessPolicyInput{
+			ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal, PolicyArn: arn(name),
+		}, once)
+		if unlessAbsent(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package eksops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+func (r *softwareRead) profiles(ctx context.Context) (err error) {
+	wanted := r.wants(plan.KindProfile, r.Desired.FargateProfiles != nil)
+	r.s.Profiles, err = inCluster(r, plan.KindProfile, wanted, r.previous.Profiles, func() ([]plan.LiveProfile, error) {
+		names, err := allPages(func(token *string) ([]string, *string, error) {
+			out, err := r.eks.ListFargateProfiles(ctx, &eks.ListFargateProfilesInput{ClusterName: &r.Owner.Cluster, MaxResults: aws.Int32(eksPage), NextToken: token})
+			return orZero(out).FargateProfileNames, orZero(out).NextToken, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return describeEach(names, func(name string) (plan.LiveProfile, error) { return r.describeProfile(ctx, name) })
+	})
+	return err
+}
+
+func (c *Client) describeProfile(ctx context.Context, name string) (plan.LiveProfile, error) {
+	out, err := c.eks.DescribeFargateProfile(ctx, &eks.DescribeFargateProfileInput{ClusterName: &c.Owner.Cluster, FargateProfileName: &name})
+	p := orZero(orZero(out).FargateProfile)
+	live := plan.LiveProfile{
+		FargateProfile: spec.FargateProfile{Name: name, Subnets: sortedSet(p.Subnets), RoleARN: orZero(p.PodExecutionRoleArn)},
+		ARN:            orZero(p.FargateProfileArn), Status: string(p.Status), Tags: nilIfEmpty(p.Tags),
+	}
+	for _, s := range p.Selectors {
+		live.Selectors = append(live.Selectors, spec.FargateSelector{Namespace: orZero(s.Namespace), Labels: nilIfEmpty(s.Labels)})
+	}
+	slices.SortFunc(live.Selectors, func(a, b spec.FargateSelector) int { return strings.Compare(spec.Encode(a), spec.Encode(b)) })
+	for _, issue := range orZero(p.Health).Issues {
+		live.Issues = append(live.Issues, plan.Issue{Code: string(issue.Code), Message: orZero(issue.Message), Resources: sortedSet(issue.ResourceIds)})
+	}
+	return live, err
+}
+
+// publicSubnets finds the subnets that Fargate would refuse.
+func (r *softwareRead) publicSubnets(ctx context.Context) error {
+	if len(r.Desired.FargateProfiles) == 0 || r.Depth == Teardown {
+		return nil
+	}
+	if r.Depth == Light {
+		r.s.PublicSubnets = r.previous.PublicSubnets
+		return nil
+	}
+	cluster := orZero(r.o.Cluster)
+	subnets, vpc := slices.Concat(cluster.Subnets, r.Desired.Subnets), cluster.VPC
+	for _, p := range r.Desired.FargateProfiles {
+		subnets = append(subnets, p.Subnets...)
+	}
+	if vpc == "" && len(r.Desired.Subnets) > 0 {
+		vpc = r.o.Subnets[r.Desired.Subnets[0]].VPC
+	}
+	if vpc == "" {
+		return nil
+	}
+	tables, err := allPages(func(token *string) ([]ec2types.RouteTable, *string, error) {
+		out, err := r.ec2.DescribeRouteTables(ctx, &ec2.DescribeRouteTablesInput{Filters: filterBy("vpc-id", vpc), NextToken: token})
+		return orZero(out).RouteTables, orZero(out).NextToken, err
+	})
+	public := map[string]bool{} // by subnet; the main table's is under a blank
+	for _, table := range tables {
+		open := slices.ContainsFunc(table.Routes, func(route ec2types.Route) bool { return strings.HasPrefix(orZero(route.GatewayId), "igw-") })
+		for _, link := range table.Associations {
+			if orZero(link.Main) || link.SubnetId != nil {
+				public[orZero(link.SubnetId)] = open
+			}
+		}
+	}
+	r.s.PublicSubnets = sortedSet(slices.DeleteFunc(subnets, func(id string) bool {
+		open, linked := public[id]
+		return !open && (linked || !public[""])
+	}))
+	return err
+}
+
+func (c *Client) doProfile(ctx context.Context, call plan.Call, intent Intent) (Outcome, error) {
+	switch call := call.(type) {
+	case plan.CreateProfile:
+		p := call.Profile
+		in := &eks.CreateFargateProfileInput{
+			ClusterName: &c.Owner.Cluster, FargateProfileName: &p.Name, PodExecutionRoleArn: &p.RoleARN,
+			Subnets: p.Subnets, ClientRequestToken: &intent.Token, Tags: call.Tags,
+		}
+		for _, s := range p.Selectors {
+			in.Selectors = append(in.Selectors, ekstypes.FargateProfileSelector{Namespace: &s.Namespace, Labels: nilIfEmpty(s.Labels)})
+		}
+		_, err := c.eks.CreateFargateProfile(ctx, in)
+		return softwareMade(plan.KindProfile, p.Name, &plan.Handle{Kind: plan.AwaitProfileActive, Name: p.Name}, err)
+	case plan.DeleteProfile:
+		_, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &c.Owner.Cluster, FargateProfileName: &call.Name}, once)
+		return softwareGoing(plan.Handle{Kind: plan.AwaitProfileGone, Name: call.Name}, err)
+	}
+	return Outcome{}, errNotMine
+}

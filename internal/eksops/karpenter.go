@@ -1,0 +1,192 @@
+package eksops
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// karpenter reads the queue, the rule and the discovery tags. They are named for
+// the record, so there are none to find unless it asked for them.
+func (r *softwareRead) karpenter(ctx context.Context) (err error) {
+	on, old := plan.KarpenterOn(r.Desired), r.previous.Karpenter
+	if r.Depth == Light && (!on || old.Queue != nil && orZero(old.Rule).Feeds && len(old.Tagged) > 0) {
+		r.s.Karpenter = old
+		return nil
+	}
+	if !on && old.Queue == nil && old.Rule == nil && !r.made(plan.KindQueue, plan.KindRule, plan.KindDiscovery) {
+		return nil
+	}
+	if r.o.Cluster == nil && r.Depth != Teardown && !r.made(plan.KindQueue, plan.KindRule, plan.KindDiscovery) {
+		return nil
+	}
+	k := &r.s.Karpenter
+	if k.Queue, err = r.karpenterQueue(ctx); unlessAbsent(err) != nil {
+		return err
+	}
+	if k.Rule, err = r.karpenterRule(ctx); unlessAbsent(err) != nil {
+		return err
+	}
+	k.Tagged, err = r.discoveryTags(ctx)
+	return err
+}
+
+func (c *Client) karpenterQueue(ctx context.Context) (*plan.LiveQueue, error) {
+	found, err := c.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: aws.String(c.Owner.KarpenterName())})
+	if err != nil {
+		return nil, err
+	}
+	tags, err := c.sqs.ListQueueTags(ctx, &sqs.ListQueueTagsInput{QueueUrl: found.QueueUrl})
+	if err != nil {
+		return nil, err
+	}
+	return &plan.LiveQueue{URL: orZero(found.QueueUrl), Tags: nilIfEmpty(tags.Tags)}, nil
+}
+
+func (c *Client) karpenterRule(ctx context.Context) (*plan.LiveRule, error) {
+	name := c.Owner.KarpenterName()
+	rule, err := c.events.DescribeRule(ctx, &eventbridge.DescribeRuleInput{Name: &name})
+	if err != nil {
+		return nil, err
+	}
+	tags, err := c.events.ListTagsForResource(ctx, &eventbridge.ListTagsForResourceInput{ResourceARN: rule.Arn})
+	if err != nil {
+		return nil, err
+	}
+	targets, err := c.ruleTargets(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	live := &plan.LiveRule{Tags: map[string]string{}}
+	for _, tag := range tags.Tags {
+		live.Tags[orZero(tag.Key)] = orZero(tag.Value)
+	}
+	live.Tags = nilIfEmpty(live.Tags)
+	live.Feeds = rule.State != eventtypes.RuleStateDisabled &&
+		slices.ContainsFunc(targets, func(t eventtypes.Target) bool { return orZero(t.Arn) == c.Owner.KarpenterQueueARN() })
+	return live, nil
+}
+
+func (c *Client) ruleTargets(ctx context.Context, rule string) ([]eventtypes.Target, error) {
+	return allPages(func(token *string) ([]eventtypes.Target, *string, error) {
+		out, err := c.events.ListTargetsByRule(ctx, &eventbridge.ListTargetsByRuleInput{Rule: &rule, NextToken: token})
+		return orZero(out).Targets, orZero(out).NextToken, err
+	})
+}
+
+// discoveryTags reads the VPC's discovery tags, or only ours where they are to be removed.
+func (r *softwareRead) discoveryTags(ctx context.Context) (map[string]plan.Discovery, error) {
+	filters := filterBy("tag:"+plan.DiscoveryOwnerTag, r.Owner.Value())
+	if vpc := orZero(r.o.Cluster).VPC; vpc != "" && r.Depth != Teardown && plan.KarpenterOn(r.Desired) {
+		filters = append(filterBy("vpc-id", vpc), filterBy("tag-key", plan.DiscoveryTag)...)
+	}
+	subnets, err := allPages(func(token *string) ([]ec2types.Subnet, *string, error) {
+		out, err := r.ec2.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: filters, NextToken: token})
+		return orZero(out).Subnets, orZero(out).NextToken, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	groups, err := allPages(func(token *string) ([]ec2types.SecurityGroup, *string, error) {
+		out, err := r.ec2.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{Filters: filters, NextToken: token})
+		return orZero(out).SecurityGroups, orZero(out).NextToken, err
+	})
+	tagged := map[string]plan.Discovery{}
+	note := func(id *string, list []ec2types.Tag) {
+		tags := tagsFromEC2(list)
+		tagged[orZero(id)] = plan.Discovery{Cluster: tags[plan.DiscoveryTag], Owner: tags[plan.DiscoveryOwnerTag]}
+	}
+	for _, s := range subnets {
+		note(s.SubnetId, s.Tags)
+	}
+	for _, g := range groups {
+		note(g.GroupId, g.Tags)
+	}
+	return nilIfEmpty(tagged), err
+}
+
+func (c *Client) doKarpenter(ctx context.Context, call plan.Call, _ Intent) (Outcome, error) {
+	switch call := call.(type) {
+	case plan.CreateQueue:
+		_, err := c.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &call.Name, Tags: call.Tags, Attributes: map[string]string{
+			"MessageRetentionPeriod": "300", "SqsManagedSseEnabled": "true", "Policy": call.Policy,
+		}})
+		return softwareMade(plan.KindQueue, call.Name, nil, err)
+	case plan.DeleteQueue:
+		_, err := c.sqs.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &call.URL}, once)
+		return Outcome{}, unlessAbsent(err)
+	case plan.PutRule:
+		return softwareMade(plan.KindRule, call.Name, nil, c.putRule(ctx, call))
+	case plan.DeleteRule:
+		return Outcome{}, unlessAbsent(c.deleteRule(ctx, call.Name))
+	case plan.SetDiscovery:
+		return Outcome{}, c.setDiscovery(ctx, call)
+	}
+	return Outcome{}, errNotMine
+}
+
+func (c *Client) putRule(ctx context.Context, call plan.PutRule) error {
+	in := &eventbridge.PutRuleInput{
+		Name: &call.Name, EventPattern: &call.Pattern, State: eventtypes.RuleStateEnabled,
+		Description: aws.String("Tells Karpenter in " + c.Owner.Cluster + " of interruptions"),
+	}
+	for _, key := range slices.Sorted(maps.Keys(call.Tags)) {
+		in.Tags = append(in.Tags, eventtypes.Tag{Key: &key, Value: aws.String(call.Tags[key])})
+	}
+	if _, err := c.events.PutRule(ctx, in); err != nil {
+		return err
+	}
+	out, err := c.events.PutTargets(ctx, &eventbridge.PutTargetsInput{
+		Rule: &call.Name, Targets: []eventtypes.Target{{Id: aws.String("karpenter"), Arn: &call.QueueARN}},
+	})
+	if failed := orZero(out).FailedEntries; len(failed) > 0 {
+		return classed(Transient, "PutTargets: %s: %s", orZero(failed[0].ErrorCode), orZero(failed[0].ErrorMessage))
+	}
+	return err
+}
+
+func (c *Client) deleteRule(ctx context.Context, name string) error {
+	targets, err := c.ruleTargets(ctx, name)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, t := range targets {
+		ids = append(ids, orZero(t.Id))
+	}
+	if len(ids) > 0 {
+		out, err := c.events.RemoveTargets(ctx, &eventbridge.RemoveTargetsInput{Rule: &name, Ids: ids}, once)
+		if err != nil {
+			return err
+		}
+		if failed := out.FailedEntries; len(failed) > 0 {
+			return classed(Transient, "RemoveTargets: %s: %s", orZero(failed[0].ErrorCode), orZero(failed[0].ErrorMessage))
+		}
+	}
+	_, err = c.events.DeleteRule(ctx, &eventbridge.DeleteRuleInput{Name: &name}, once)
+	return err
+}
+
+// setDiscovery removes a tag only while it has our value, and from one resource at a time, since any may have gone.
+func (c *Client) setDiscovery(ctx context.Context, call plan.SetDiscovery) error {
+	tags := tagsForEC2(map[string]string{plan.DiscoveryTag: c.Owner.Cluster, plan.DiscoveryOwnerTag: c.Owner.Value()})
+	if !call.Remove {
+		_, err := c.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: call.IDs, Tags: tags})
+		return err
+	}
+	for _, id := range call.IDs {
+		if _, err := c.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{id}, Tags: tags}); unlessAbsent(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

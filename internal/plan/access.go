@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	// MarkAdminGiven is set once the submitter's default access has been settled, so that it is given only once.
+	MarkAdminGiven = "admin-given"
+	// EntryStandard is the type of the entries of people and programs.
+	EntryStandard = "STANDARD"
+
+	accessAdminPolicy = "AmazonEKSClusterAdminPolicy"
+	// accessAdminPart is the PartTag of the submitter's default entry.
+	accessAdminPart = "default-admin"
+	accessList      = spec.Path("accessEntries")
+	accessConfigMap = "CONFIG_MAP"
+)
+
+// LiveEntry is an access entry.
+type LiveEntry struct {
+	spec.AccessEntry
+	CreatedAt time.Time         `json:"createdAt"`
+	Tags      map[string]string `json:"tags,omitzero"`
+	// RoleCreatedAt is when the role that has the ARN now was made, if that could be read.
+	RoleCreatedAt time.Time `json:"roleCreatedAt,omitzero"`
+	RoleGone      bool      `json:"roleGone,omitzero"`
+}
+
+// CreateEntry creates an access entry, without policies.
+type CreateEntry struct {
+	isCall
+	Principal, Type, Username string
+	Groups                    []string
+	Tags                      map[string]string
+}
+
+// UpdateEntry sets an entry's username and groups.
+type UpdateEntry struct {
+	isCall
+	Principal, Username string
+	Groups              []string
+}
+
+// SetEntryPolicies associates policies, or sets their scope, and then disassociates others by name.
+type SetEntryPolicies struct {
+	isCall
+	Principal    string
+	Associate    []spec.AccessPolicy
+	Disassociate []string
+}
+
+// DeleteEntry deletes an access entry.
+type DeleteEntry struct {
+	isCall
+	Principal string
+}
+
+// Dead says why the entry lets nobody in, or is blank. EKS binds an entry to a role's id, not to its ARN.
+func (e LiveEntry) Dead() string {
+	switch {
+	case e.RoleGone:
+		return "the role no longer exists"
+	case e.RoleCreatedAt.After(e.CreatedAt):
+		return "the role was created again on " + e.RoleCreatedAt.UTC().Format(time.DateOnly) + ", after the entry"
+	}
+	return ""
+}
+
+// ServiceLinked tells whether the entry is that of one of AWS's own roles.
+func (e LiveEntry) ServiceLinked() bool {
+	return strings.Contains(e.PrincipalARN, ":role/aws-service-role/")
+}
+
+func (e LiveEntry) administers() bool {
+	return e.Dead() == "" && !e.ServiceLinked() && accessAdministers(e.Policies)
+}
+
+func accessAdministers(policies []spec.AccessPolicy) bool {
+	p := elementOf(policies, accessAdminPolicy)
+	return p != nil && len(p.Namespaces) == 0
+}
+
+// accessCreator is the principal whose entry EKS made for the cluster's creator, if any.
+// Nothing marks that entry but its age: it comes with the cluster or, when the
+// cluster leaves CONFIG_MAP mode, with the entry of EKS's own role.
+func accessCreator(o *Observed) string {
+	var oldest *LiveEntry
+	var serviceAt time.Time
+	for i, e := range o.Software.Entries {
+		switch {
+		case strings.HasSuffix(e.PrincipalARN, "/AWSServiceRoleForAmazonEKS"):
+			serviceAt = e.CreatedAt
+		case e.ServiceLinked() || e.Type != EntryStandard:
+		case oldest == nil || e.CreatedAt.Before(oldest.CreatedAt):
+			oldest = &o.Software.Entries[i]
+		}
+	}
+	if oldest == nil || len(oldest.Tags) > 0 {
+		return ""
+	}
+	if oldest.CreatedAt.Sub(o.Cluster.CreatedAt) < time.Minute || !oldest.CreatedAt.After(serviceAt) && serviceAt.Sub(oldest.CreatedAt) < time.Minute {
+		return oldest.PrincipalARN
+	}
+	return ""
+}
+
+// accessMadeForNodes tells whether EKS keeps the entry for a node group, a Fargate profile or Auto Mode.
+func accessMadeForNodes(e LiveEntry, o *Observed) bool {
+	return e.Type == "FARGATE_LINUX" || e.PrincipalARN == o.Cluster.AutoMode.NodeRoleARN ||
+		slices.ContainsFunc(o.Groups, func(g LiveGroup) bool { return g.NodeRole == e.PrincipalARN })
+}
+
+// showAccess leaves out the entries that are not the spec's business, unless it declares them.
+func showAccess(seen *spec.Cluster, desired spec.Cluster, o *Observed, owner Owner) {
+	managed, creator := desired.AccessEntries != nil, accessCreator(o)
+	declared := make(map[string]spec.AccessEntry, len(desired.AccessEntries))
+	for _, e := range desired.AccessEntries {
+		declared[e.PrincipalARN] = e
+	}
+	var shown, defaults []spec.AccessEntry
+	for _, e := range o.Software.Entries {
+		d, isDeclared := declared[e.PrincipalARN]
+		switch part := e.Tags[PartTag]; {
+		case isDeclared, owner.Owns(e.Tags) && part == "":
+		case part == accessAdminPart && owner.Owns(e.Tags):
+			defaults = append(defaults, e.show(d))
+			continue
+		case part == karpenterPart && owner.Owns(e.Tags), e.ServiceLinked(), e.PrincipalARN == creator:
+			continue
+		case e.Type != EntryStandard && (managed || accessMadeForNodes(e, o)):
+			continue // EKS's entry for a node role may outlast its group
+		}
+		shown = append(shown, e.show(d))
+	}
+	if !managed && len(shown) > 0 {
+		shown = append(shown, defaults...) // a list that left it out would replace it
+	}
+	seen.AccessEntries = shownList(shown, managed)
+}
+
+func (e LiveEntry) show(declared spec.AccessEntry) spec.AccessEntry {
+	shown := e.AccessEntry
+	shown.Groups = shownList(e.Groups, declared.Groups != nil)
+	shown.Policies = shownList(e.Policies, declared.Policies != nil)
+	if e.Type != EntryStandard {
+		shown.Username, shown.Groups = "", shownList([]string{}, declared.Groups != nil) // EKS's own, and not to be set
+	} else if declared.Type == "" {
+		shown.Type = ""
+	}
+	if declared.Username == "" && strings.HasPrefix(e.Username, "arn:") {
+		shown.Username = "" // EKS's choice
+	}
+	return shown
+}
+
+// accessGate returns the steps that must end before an access entry can exist.
+// It is false if the cluster is to stay in CONFIG_MAP mode.
+func (b *builder) accessGate() (after []string, open bool) {
+	if b.live == nil {
+		return []string{b.createClusterID()}, b.want.AuthenticationMode != accessConfigMap
+	}
+	if b.live.AuthenticationMode != accessConfigMap {
+		return nil, true
+	}
+	for _, s := range b.Result.Steps {
+		if update, ok := s.Call.(UpdateCluster); ok && update.AuthenticationMode != "" {
+			after = append(after, s.ID)
+		}
+	}
+	return after, len(after) > 0
+}
+
+// needAccessGate is accessGate for a field that cannot do without entries.
+func (b *builder) needAccessGate(path spec.Path) (after []string, open bool) {
+	if after, open = b.accessGate(); !open {
+		b.refuse(path, "needs access entries, and the cluster's authentication mode is CONFIG_MAP; set authenticationMode to API_AND_CONFIG_MAP")
+	}
+	return after, open
+}
+
+// warnOfNoAccess warns when a cluster that eksward made will have nobody to use it.
+func (b *builder) warnOfNoAccess(people int) {
+	ours := b.live == nil && !b.want.Imported || b.live != nil && b.Owner.Owns(b.live.Tags)
+	_, open := b.accessGate()
+	switch {
+	case !ours || b.want.Imported:
+	case !open:
+		b.warn("nobody can log in: in CONFIG_MAP mode only eksward's own role is let into a new cluster; " +
+			"set authenticationMode to API_AND_CONFIG_MAP and list an administrator in accessEntries")
+	case people == 0 && (b.live == nil || b.Observed.Software.Knows(KindEntry)):
+		b.warn("nobody can log in: list an administrator in accessEntries, as {principalArn: ROLE_ARN, policies: [{name: ClusterAdmin}]}")
+	}
+}

@@ -1,0 +1,279 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// accessPlan gathers the steps of all entries, so that every grant comes before any removal.
+type accessPlan struct {
+	*builder
+	gate []string
+	// grants holds the steps that give access, and cuts those that take it away.
+	grants []string
+	cuts   []Step
+	// end holds the entries as they will be, by principal.
+	end map[string]LiveEntry
+}
+
+func accessResource(principal string) string { return "access-entry/" + principal }
+func accessMark(principal string) string     { return "access-entry/" + principal }
+
+func (b *builder) planAccess() {
+	p := accessPlan{builder: b, end: map[string]LiveEntry{}}
+	var open bool
+	if len(b.want.AccessEntries) > 0 {
+		p.gate, open = b.needAccessGate(accessList)
+	} else {
+		p.gate, open = b.accessGate()
+	}
+	if !open {
+		b.warnOfNoAccess(0)
+		return
+	}
+	for _, e := range b.Observed.Software.Entries {
+		p.end[e.PrincipalARN] = e
+	}
+	before := p.administrators()
+	for _, want := range b.want.AccessEntries {
+		p.entry(want, "")
+	}
+	p.defaultAdmin()
+	p.removals()
+	if len(before) > 0 && len(p.administrators()) == 0 {
+		b.refuse(accessList, "this would remove the last administrator (%s); list one, with policies: [{name: ClusterAdmin}]", strings.Join(before, ", "))
+		return
+	}
+	for _, step := range p.cuts {
+		step.After = slices.Concat(step.After, p.grants)
+		b.add(step)
+	}
+	people := 0
+	for _, e := range p.end {
+		if e.Type == EntryStandard && !e.ServiceLinked() && e.Dead() == "" {
+			people++
+		}
+	}
+	b.warnOfNoAccess(people)
+}
+
+func (p *accessPlan) administrators() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.end)), func(principal string) bool { return !p.end[principal].administers() })
+}
+
+// defaultAdmin lets the submitter in, once, where the spec lists nobody.
+func (p *accessPlan) defaultAdmin() {
+	if len(p.want.AccessEntries) > 0 && p.live != nil {
+		p.mark(MarkAdminGiven, "listed")
+	}
+	ours := p.live == nil || p.Owner.Owns(p.live.Tags) && p.Observed.Software.Knows(KindEntry)
+	if p.Orders.Admin == "" || len(p.want.AccessEntries) > 0 || p.want.Imported || !ours {
+		return
+	}
+	live, exists := p.end[p.Orders.Admin]
+	if live.administers() {
+		p.mark(MarkAdminGiven, "yes")
+	}
+	rebuilding := exists && live.Dead() != "" && live.Tags[PartTag] == accessAdminPart || p.marked(accessMark(p.Orders.Admin)) != ""
+	if p.marked(MarkAdminGiven) == "" || rebuilding {
+		p.entry(spec.AccessEntry{PrincipalARN: p.Orders.Admin, Policies: []spec.AccessPolicy{{Name: accessAdminPolicy}}}, accessAdminPart)
+	}
+}
+
+// removals deletes the entries that a submission dropped, and the default one once a list replaces it.
+func (p *accessPlan) removals() {
+	for _, e := range p.Observed.Software.Entries {
+		path, note := accessList.Key(e.PrincipalARN), "The principal loses its access to the cluster."
+		replaced := e.Tags[PartTag] == accessAdminPart && p.Owner.Owns(e.Tags) && len(p.want.AccessEntries) > 0 &&
+			elementOf(p.want.AccessEntries, e.PrincipalARN) == nil && elementOf(p.Desired.AccessEntries, e.PrincipalARN) == nil
+		switch {
+		case e.ServiceLinked() || e.Type != EntryStandard && accessMadeForNodes(e, p.Observed):
+			continue // nodes would drop out of the cluster
+		case replaced:
+			note = "accessEntries replaces the submitter's default access. List the principal to keep it."
+		case !p.removing(path):
+			continue
+		}
+		step := deleteEntryStep(e, note)
+		if p.removing(path) {
+			step.Sets = spec.Fields{path: ""}
+		}
+		p.cuts = append(p.cuts, step)
+		delete(p.end, e.PrincipalARN)
+	}
+}
+
+func deleteEntryStep(e LiveEntry, note string) Step {
+	return Step{
+		Action: "delete-access-entry", Resource: accessResource(e.PrincipalARN), Impact: Destructive, Note: note,
+		Changes: []Change{change(accessList.Key(e.PrincipalARN), e.show(spec.AccessEntry{}), nil)},
+		Call:    DeleteEntry{Principal: e.PrincipalARN}, Once: true, Subject: spec.Encode(e.CreatedAt),
+		Removes: []Item{{KindEntry, e.PrincipalARN}},
+	}
+}
+
+// entry brings one entry to what is wanted. A part marks one that the spec only implies.
+func (p *accessPlan) entry(want spec.AccessEntry, part string) {
+	live, exists := p.end[want.PrincipalARN]
+	switch {
+	case !exists:
+		p.grants = append(p.grants, p.create(want, predecessor[spec.AccessEntry](p.builder, accessMark(want.PrincipalARN)), part, p.gate)...)
+	case live.RoleGone:
+		p.warn("the access entry of %s is dead: %s; create the role again, or remove the entry", want.PrincipalARN, live.Dead())
+	case live.Dead() != "":
+		p.rebuild(want, live, part, "The entry is dead: "+live.Dead()+". Rebuilding it gives the new role the old one's access.")
+	case want.Type != "" && want.Type != live.Type:
+		p.rebuild(want, live, part, "EKS cannot change an entry's type. The principal has no access until the new entry is there.")
+	default:
+		p.update(want, live)
+		if old := predecessor[spec.AccessEntry](p.builder, accessMark(want.PrincipalARN)); old.PrincipalARN != "" {
+			want = accessInherit(want, old)
+		}
+		if !p.policies(want, live) && live.Tags != nil {
+			p.mark(accessMark(want.PrincipalARN), "")
+		}
+	}
+}
+
+// rebuild deletes the entry and makes it anew. The deletion forgets what was
+// applied, so that the entry's absence is work to do and not drift.
+func (p *accessPlan) rebuild(want spec.AccessEntry, live LiveEntry, part, note string) {
+	if live.ServiceLinked() || live.Dead() == "" && live.Type != EntryStandard && accessMadeForNodes(live, p.Observed) {
+		p.refuse(accessList.Key(want.PrincipalARN).Field("type"), "EKS keeps this entry as %s for the cluster's own use; give that type, or remove the entry from the list", live.Type)
+		return
+	}
+	path, old := accessList.Key(want.PrincipalARN), live.show(spec.AccessEntry{Type: live.Type})
+	step := deleteEntryStep(live, note)
+	step.Action = "rebuild-access-entry"
+	step.ID = stepID(step.Action, step.Resource)
+	step.Changes = p.changes(p.sets(path))
+	step.Sets, step.Marks = spec.Fields{path: ""}, map[string]string{accessMark(want.PrincipalARN): spec.Encode(old)}
+	p.cuts = append(p.cuts, step)
+	old.Policies = slices.DeleteFunc(slices.Clone(old.Policies), func(policy spec.AccessPolicy) bool {
+		return p.removing(path.Field("policies").Key(policy.Name))
+	})
+	p.create(want, old, part, []string{step.ID})
+}
+
+// accessInherit fills what the spec leaves unmanaged from the entry that is being rebuilt.
+func accessInherit(want, old spec.AccessEntry) spec.AccessEntry {
+	if want.Type = cmp.Or(want.Type, old.Type, EntryStandard); want.Type != old.Type {
+		return want
+	}
+	want.Username = cmp.Or(want.Username, old.Username)
+	if want.Groups == nil {
+		want.Groups = old.Groups
+	}
+	if want.Policies == nil {
+		want.Policies = old.Policies
+	}
+	return want
+}
+
+// create adds the entry and its policies as two steps, so that a crash between them leaves the second in the plan.
+func (p *accessPlan) create(want, old spec.AccessEntry, part string, after []string) []string {
+	want = accessInherit(want, old)
+	path, resource := accessList.Key(want.PrincipalARN), accessResource(want.PrincipalARN)
+	sets := p.sets(path)
+	sets.Remove(path.Field("policies"))
+	step := Step{
+		Action: "create-access-entry", Resource: resource, After: after, Sets: sets, Changes: p.changes(sets),
+		Call:  CreateEntry{Principal: want.PrincipalARN, Type: want.Type, Username: want.Username, Groups: want.Groups, Tags: p.softwareTags(part)},
+		Makes: []Item{{KindEntry, want.PrincipalARN}},
+	}
+	if part == accessAdminPart {
+		step.Note = "The submitter becomes an administrator, because the spec lists no accessEntries."
+	}
+	ids := []string{p.add(step)}
+	p.end[want.PrincipalARN] = LiveEntry{AccessEntry: want}
+	if len(want.Policies) > 0 {
+		grant := p.policyStep("grant-access", want.PrincipalARN, nil, want.Policies, nil)
+		grant.After = ids
+		ids = append(ids, p.add(grant))
+	}
+	return ids
+}
+
+func (p *accessPlan) update(want spec.AccessEntry, live LiveEntry) {
+	username, groups := cmp.Or(want.Username, live.Username), live.Groups
+	if want.Groups != nil {
+		groups = want.Groups
+	}
+	if live.Type != EntryStandard || username == live.Username && sameSet(groups, live.Groups) {
+		return
+	}
+	path := accessList.Key(want.PrincipalARN)
+	sets := p.sets(path.Field("username"), path.Field("groups"))
+	step := Step{
+		Action: "update-access-entry", Resource: accessResource(want.PrincipalARN), Sets: sets, Changes: p.changes(sets),
+		Call: UpdateEntry{Principal: want.PrincipalARN, Username: username, Groups: sorted(groups)}, Subject: spec.Encode(live.CreatedAt),
+	}
+	if lost := without(live.Groups, groups); len(lost) > 0 {
+		step.Impact, step.Note = Destructive, "The principal leaves "+strings.Join(lost, ", ")+"."
+		p.cuts = append(p.cuts, step)
+		return
+	}
+	p.grants = append(p.grants, p.add(step))
+}
+
+// policies grants and revokes an entry's policies, and tells whether there is anything to do.
+func (p *accessPlan) policies(want spec.AccessEntry, live LiveEntry) bool {
+	var wider, narrower, end []spec.AccessPolicy
+	var gone []string
+	for _, policy := range want.Policies {
+		switch has := elementOf(live.Policies, policy.Name); {
+		case has != nil && sameSet(has.Namespaces, policy.Namespaces):
+		case has == nil, len(policy.Namespaces) == 0, len(has.Namespaces) > 0 && len(without(has.Namespaces, policy.Namespaces)) == 0:
+			wider = append(wider, policy)
+		default:
+			narrower = append(narrower, policy)
+		}
+		end = append(end, policy)
+	}
+	for _, policy := range live.Policies {
+		if p.removing(accessList.Key(want.PrincipalARN).Field("policies").Key(policy.Name)) {
+			gone = append(gone, policy.Name)
+		} else if elementOf(end, policy.Name) == nil {
+			end = append(end, policy)
+		}
+	}
+	if len(wider) > 0 {
+		p.grants = append(p.grants, p.add(p.policyStep("grant-access", want.PrincipalARN, live.Policies, wider, nil)))
+	}
+	if len(narrower)+len(gone) > 0 {
+		step := p.policyStep("revoke-access", want.PrincipalARN, live.Policies, narrower, gone)
+		step.Impact, step.Note, step.Subject = Destructive, "The principal loses some of its access.", spec.Encode(live.CreatedAt)
+		step.Once = len(gone) > 0
+		p.cuts = append(p.cuts, step)
+	}
+	live.Policies = end
+	p.end[want.PrincipalARN] = live
+	return len(wider)+len(narrower)+len(gone) > 0
+}
+
+func (p *accessPlan) policyStep(action, principal string, live, set []spec.AccessPolicy, gone []string) Step {
+	step := Step{
+		Action: action, Resource: accessResource(principal), Sets: spec.Fields{},
+		Call: SetEntryPolicies{Principal: principal, Associate: set, Disassociate: gone},
+	}
+	note := func(name string, to any) {
+		path := accessList.Key(principal).Field("policies").Key(name)
+		var from any
+		if has := elementOf(live, name); has != nil {
+			from = *has
+		}
+		maps.Copy(step.Sets, p.sets(path))
+		step.Changes = append(step.Changes, change(path, from, to))
+	}
+	for _, policy := range set {
+		note(policy.Name, policy)
+	}
+	for _, name := range gone {
+		note(name, nil)
+	}
+	return step
+}

@@ -1,0 +1,222 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	addonNoSettings = spec.Configuration("{}")
+
+	podNetworkSwitch = "AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"
+	podNetworkLabel  = "ENI_CONFIG_LABEL_DEF"
+)
+
+// addonTree is a configuration taken apart. Its shape is the add-on's business.
+type addonTree = map[string]any
+
+func parseAddonTree(c spec.Configuration) addonTree {
+	decoder := json.NewDecoder(strings.NewReader(string(c)))
+	decoder.UseNumber()
+	var tree addonTree
+	if err := decoder.Decode(&tree); err != nil || tree == nil {
+		return addonTree{}
+	}
+	return tree
+}
+
+func formatAddonTree(tree addonTree) spec.Configuration {
+	text := spec.Encode(tree)
+	if canonical, err := spec.ParseConfiguration(text); err == nil {
+		return canonical
+	}
+	return spec.Configuration(text)
+}
+
+// mergeAddonTrees lays top over base.
+func mergeAddonTrees(base, top addonTree) addonTree {
+	merged := copyOf(base)
+	for key, value := range top {
+		under, underIsTree := merged[key].(addonTree)
+		if over, overIsTree := value.(addonTree); underIsTree && overIsTree {
+			value = mergeAddonTrees(under, over)
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// withoutPodNetwork takes from vpc-cni's configuration what network.podCidr put there, unless the spec says it too.
+func withoutPodNetwork(live, declared spec.Configuration) spec.Configuration {
+	tree, own := parseAddonTree(live), parseAddonTree(declared)
+	if _, has := own["eniConfig"]; !has {
+		delete(tree, "eniConfig")
+	}
+	env, _ := tree["env"].(addonTree)
+	ownEnv, hasEnv := own["env"].(addonTree)
+	for _, name := range []string{podNetworkSwitch, podNetworkLabel} {
+		if _, has := ownEnv[name]; !has {
+			delete(env, name)
+		}
+	}
+	if len(env) == 0 && !hasEnv {
+		delete(tree, "env")
+	}
+	return formatAddonTree(tree)
+}
+
+// withPodNetwork makes vpc-cni give pods addresses from the pod subnets. An eniConfig in the spec is left as it is.
+func (p *addonPlan) withPodNetwork(c spec.Configuration) spec.Configuration {
+	subnets := addonTree{}
+	for zone, id := range p.placement.pods {
+		subnet := addonTree{"id": id}
+		if p.live != nil {
+			subnet["securityGroups"] = []string{p.live.ClusterSecurityGroup}
+		}
+		subnets[zone] = subnet
+	}
+	implied := addonTree{"env": addonTree{podNetworkSwitch: "true", podNetworkLabel: "topology.kubernetes.io/zone"}}
+	tree := parseAddonTree(c)
+	_, own := tree["eniConfig"]
+	if !own || p.want.Configuration == "" && p.found != nil && p.Owner.Owns(p.found.Tags) && len(subnets) > 0 {
+		tree["eniConfig"] = addonTree{"create": true, "region": p.Owner.Region, "subnets": subnets}
+	}
+	if p.want.Configuration == "" {
+		return formatAddonTree(mergeAddonTrees(tree, implied))
+	}
+	return formatAddonTree(mergeAddonTrees(implied, tree))
+}
+
+func (p *addonPlan) warnOfOldNodes() {
+	if p.want.Name != AddonCNI || !addonPodCIDR(p.builder.want) || len(p.Observed.Groups) == 0 {
+		return
+	}
+	if p.found == nil || !strings.Contains(string(p.found.Configuration), podNetworkSwitch) {
+		p.warn("network.podCidr reaches only new nodes; roll the node groups afterwards, as a new releaseVersion does")
+	}
+}
+
+// settings is what to send with a version, and the steps that it waits for. Roles is nil where the live ones stand.
+func (p *addonPlan) settings(version string) (s AddonSettings, after []string) {
+	live := or(p.found, LiveAddon{})
+	s = AddonSettings{Name: p.want.Name, Version: version, Configuration: cmp.Or(p.want.Configuration, live.Configuration), WebRole: live.WebRole}
+	if p.want.Name == AddonCNI && addonPodCIDR(p.builder.want) {
+		s.Configuration, after = p.withPodNetwork(s.Configuration), slices.Clone(p.placement.podsAfter)
+	}
+	roles := map[string]string{}
+	switch role := p.want.RoleARN; {
+	case role == "" && p.generatesRoles():
+		for _, account := range p.accounts() {
+			arn, step := p.needRole(identityRole(RolePod, addonRoleKey(p.want.Name, account), p.offer.Accounts[account]))
+			roles[account], after = arn, append(after, step)
+		}
+	case role == "" || slices.Contains(live.roles(), role):
+	case p.usesIRSA():
+		s.WebRole, after = role, append(after, stepID("create-oidc-provider", providerResource))
+		if len(live.Identities) > 0 {
+			s.Roles = roles // they would take precedence
+		}
+	default:
+		for account := range p.offer.Accounts {
+			roles[account] = role
+		}
+	}
+	bound := map[string]string{}
+	for _, i := range live.Identities {
+		bound[i.ServiceAccount] = i.RoleARN
+	}
+	if len(roles) > 0 {
+		after = append(after, stepID("create-addon", addonResource(AddonAgent)))
+		if !maps.Equal(roles, bound) {
+			s.Roles = roles
+		}
+	}
+	if p.want.Name == AddonAgent || p.want.Name == AddonCNI {
+		after = without(after, []string{stepID("create-addon", p.resource)})
+	}
+	return s, after
+}
+
+// accounts lists the service accounts that need a role and have no association of their own.
+func (p addonPlan) accounts() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.offer.Accounts)), func(account string) bool {
+		return len(p.offer.Accounts[account]) == 0 ||
+			slices.ContainsFunc(p.builder.want.PodIdentities, func(i spec.PodIdentity) bool { return i.ServiceAccount == account }) ||
+			slices.ContainsFunc(p.Observed.Software.Identities, func(i LiveIdentity) bool { return i.ServiceAccount == account })
+	})
+}
+
+// generatesRoles tells whether eksward looks after the add-on's roles. vpc-cni uses the
+// node's role, and an add-on that somebody else installed is left with what it has.
+func (p addonPlan) generatesRoles() bool {
+	if p.want.Name == AddonCNI || p.want.RoleARN != "" || len(p.accounts()) == 0 {
+		return false
+	}
+	return p.found == nil || p.found.hasGeneratedRole(p.Owner) || p.Owner.Owns(p.found.Tags) && len(p.found.roles()) == 0
+}
+
+// usesIRSA tells whether the spec's role is bound through the OIDC provider.
+func (p addonPlan) usesIRSA() bool {
+	return len(p.offer.Accounts) == 0 || p.offer.WebRole == p.want.RoleARN
+}
+
+// needsAgent tells whether the add-on, as eksward sets it up, relies on pod identity.
+func (p addonPlan) needsAgent() bool {
+	ours := p.found == nil || p.Owner.Owns(p.found.Tags)
+	switch {
+	case p.want.Uninstall:
+		return false
+	case p.want.RoleARN == "":
+		// The Secrets Store provider reads secrets with the identity of the pod that mounts them.
+		return p.generatesRoles() || p.want.Name == addonSecrets && ours
+	case p.found != nil && slices.Contains(p.found.roles(), p.want.RoleARN):
+		return ours && len(p.found.Identities) > 0
+	}
+	return !p.usesIRSA()
+}
+
+func (p *addonPlan) settingChanges(s AddonSettings) []Change {
+	live := or(p.found, LiveAddon{})
+	var changes []Change
+	note := func(field string, from, to string) {
+		if from != to {
+			changes = append(changes, Change{Path: p.path.Field(field), From: raw(from), To: raw(to)})
+		}
+	}
+	quoted := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return spec.Encode(text)
+	}
+	configuration := func(c spec.Configuration) string {
+		if c == "" {
+			return ""
+		}
+		return spec.Encode(c)
+	}
+	note("configuration", configuration(live.Configuration), configuration(s.Configuration))
+	if s.Roles != nil || s.WebRole != live.WebRole {
+		note("roleArn", quoted(cmp.Or(live.roles()...)), quoted(cmp.Or(append(slices.Sorted(maps.Values(s.Roles)), s.WebRole)...)))
+	}
+	return changes
+}
+
+// verdict is what a version's schema has against the wanted configuration.
+func (p *addonPlan) verdict(version string) string {
+	return p.offer.Verdicts[VerdictKey(version, p.want.Configuration)]
+}
+
+func (p *addonPlan) checkConfiguration(version string) bool {
+	fault := p.verdict(version)
+	if fault != "" {
+		p.refuse(p.path.Field("configuration"), "%s; `aws eks describe-addon-configuration --addon-name %s --addon-version %s` shows what it takes",
+			fault, p.want.Name, version)
+	}
+	return fault == ""
+}

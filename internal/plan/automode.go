@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	autoModePath    = spec.Path("autoMode")
+	autoModeRoleKey = "auto"
+)
+
+func autoModeOn(a *spec.AutoMode) bool { return a != nil && or(a.Enabled, false) }
+
+// showAutoMode echoes the settings that mean nothing while it is off, or has no pools.
+func showAutoMode(seen *spec.Cluster, desired spec.Cluster, o *Observed) {
+	live := o.Cluster.AutoMode
+	switch {
+	case autoModeOn(&live):
+		live.NodePools = sorted(live.NodePools)
+		if len(live.NodePools) == 0 {
+			live.NodeRoleARN = or(desired.AutoMode, spec.AutoMode{}).NodeRoleARN
+		}
+		seen.AutoMode = &live
+	case desired.AutoMode != nil:
+		off := *desired.AutoMode
+		off.Enabled = new(false)
+		seen.AutoMode = &off
+	}
+}
+
+// autoModeAtCreation is what CreateCluster needs for Auto Mode, and the steps that it waits for.
+func (b *builder) autoModeAtCreation() (*spec.AutoMode, []string) {
+	if !autoModeOn(b.want.AutoMode) {
+		return nil, nil
+	}
+	return b.autoModeTarget(spec.AutoMode{})
+}
+
+// autoModeTarget completes the wanted settings from the live ones and the defaults.
+func (b *builder) autoModeTarget(live spec.AutoMode) (target *spec.AutoMode, after []string) {
+	pools := b.want.AutoMode.NodePools
+	switch {
+	case pools != nil:
+	case autoModeOn(&live):
+		pools = live.NodePools
+	default:
+		pools = []string{"general-purpose", "system"}
+	}
+	target = &spec.AutoMode{Enabled: new(true), NodePools: sorted(pools)}
+	if len(pools) == 0 {
+		return target, nil
+	}
+	generated := generatedARN(b.Owner, RoleNode, autoModeRoleKey)
+	if target.NodeRoleARN = cmp.Or(live.NodeRoleARN, b.want.AutoMode.NodeRoleARN, generated); target.NodeRoleARN != generated {
+		return target, nil
+	}
+	_, step := b.needRole(Role{
+		Kind: RoleNode, Key: autoModeRoleKey, Trust: ServiceTrust(EC2Principal(b.Owner.Partition)),
+		Policies: b.rolePolicyARNs("AmazonEKSWorkerNodeMinimalPolicy", "AmazonEC2ContainerRegistryPullOnly"),
+	})
+	return target, []string{step}
+}
+
+func (b *builder) planAutoMode() {
+	if b.live == nil || b.want.AutoMode == nil || b.want.AutoMode.Enabled == nil {
+		return
+	}
+	live, sets := b.live.AutoMode, b.sets(autoModePath)
+	step := Step{Action: "update-auto-mode", Resource: b.clusterResource(), Lane: clusterLane, Sets: sets, Changes: b.changes(sets)}
+	if !autoModeOn(b.want.AutoMode) {
+		if autoModeOn(&live) {
+			step.Impact, step.Note = Destructive, "EKS destroys Auto Mode's instances and load balancers. Volumes stay."
+			step.Call = UpdateCluster{AutoMode: &spec.AutoMode{Enabled: new(false)}}
+			b.add(step)
+		}
+		return
+	}
+	target, after := b.autoModeTarget(live)
+	if role := b.want.AutoMode.NodeRoleARN; role != "" && target.NodeRoleARN != "" && role != target.NodeRoleARN {
+		b.refuse(autoModePath.Field("nodeRoleArn"), "EKS cannot change Auto Mode's node role; put back %s, and use a NodeClass of your own for another", live.NodeRoleARN)
+		return
+	}
+	if autoModeOn(&live) && sameSet(live.NodePools, target.NodePools) {
+		return
+	}
+	gate, open := b.needAccessGate(autoModePath.Field("enabled"))
+	if !open {
+		return
+	}
+	if b.live.RoleARN == generatedARN(b.Owner, RoleCluster, "") {
+		_, role := b.clusterRole()
+		after = append(after, role)
+	} else if !autoModeOn(&live) {
+		b.warn("Auto Mode needs the cluster role %s to trust sts:TagSession and to have AmazonEKSComputePolicy, "+
+			"AmazonEKSBlockStoragePolicy, AmazonEKSLoadBalancingPolicy and AmazonEKSNetworkingPolicy", b.live.RoleARN)
+	}
+	if lost := without(live.NodePools, target.NodePools); len(lost) > 0 {
+		step.Impact, step.Note = Destructive, "EKS drains and terminates the nodes of "+strings.Join(lost, " and ")+"."
+	}
+	step.After, step.Call = append(after, gate...), UpdateCluster{AutoMode: target}
+	b.add(step)
+}
