@@ -208,6 +208,12 @@ type Catalog struct {
 	Images        map[string]Image        `json:"images,omitzero"`
 	// Releases holds the newest AMI releases, by ReleaseKey, where AWS publishes them.
 	Releases map[string]string `json:"releases,omitzero"`
+	// Unknown lists the instance types, images and release keys that AWS did not know,
+	// so that a light observation does not ask again.
+	Unknown []string `json:"unknown,omitzero"`
+	// VersionsAt and ReleasesAt are when those were read.
+	VersionsAt time.Time `json:"versionsAt,omitzero"`
+	ReleasesAt time.Time `json:"releasesAt,omitzero"`
 }
 
 // ReleaseKey is the key of an AMI type's releases for a Kubernetes version.

@@ -1,0 +1,192 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	versionsMaxAge = 24 * time.Hour
+	// eksInstanceType is what EKS runs where nothing names a type.
+	eksInstanceType = "t3.medium"
+)
+
+// Catalog reads AWS's rules for a spec, as far as the previous observation lacks them. That may be nil.
+func (c *Client) Catalog(ctx context.Context, desired spec.Cluster, previous *plan.Observed) (plan.Catalog, error) {
+	o := orZero(previous)
+	err := c.observeCatalog(ctx, Request{Depth: Full, Desired: desired, Previous: previous}, &o)
+	return o.Catalog, err
+}
+
+func (c *Client) observeCatalog(ctx context.Context, req Request, o *plan.Observed) error {
+	before := orZero(req.Previous).Catalog
+	if req.Depth == Teardown { // a deletion needs no rules, so it must not fail for want of them
+		o.Catalog = before
+		return nil
+	}
+	if req.Depth != Light {
+		before.Unknown = nil
+	}
+	catalog, err := c.offeredVersions(ctx, req.Desired.KubernetesVersion, before)
+	if err != nil {
+		return err
+	}
+	typeNames, imageIDs := machinesInUse(req.Desired, o)
+	catalog.InstanceTypes, err = lookUp(&catalog, typeNames, before.InstanceTypes, before.Unknown, func(names []string) (map[string]plan.InstanceType, error) {
+		return c.describeInstanceTypes(ctx, names)
+	})
+	if err != nil {
+		return err
+	}
+	catalog.Images, err = lookUp(&catalog, imageIDs, before.Images, before.Unknown, func(ids []string) (map[string]plan.Image, error) {
+		return c.describeImages(ctx, ids)
+	})
+	if err != nil {
+		return err
+	}
+	if err := c.readReleases(ctx, &catalog, releasesWanted(req, o), before); err != nil {
+		return err
+	}
+	o.Catalog = catalog
+	return nil
+}
+
+// lookUp gives the values for the keys, and reads only those that are new. It notes in
+// the catalog the keys that AWS does not know.
+func lookUp[V any](catalog *plan.Catalog, keys []string, known map[string]V, unknown []string, read func([]string) (map[string]V, error)) (map[string]V, error) {
+	lacking := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		_, ok := known[key]
+		return ok || slices.Contains(unknown, key)
+	})
+	var fresh map[string]V
+	if len(lacking) > 0 {
+		var err error
+		if fresh, err = read(lacking); err != nil {
+			return nil, err
+		}
+	}
+	values := map[string]V{}
+	for _, key := range keys {
+		if value, ok := known[key]; ok {
+			values[key] = value
+		} else if value, ok := fresh[key]; ok {
+			values[key] = value
+		} else {
+			catalog.Unknown = sortedSet(catalog.Unknown, []string{key})
+		}
+	}
+	return nilIfEmpty(values), nil
+}
+
+// offeredVersions gives a catalog that holds only the versions.
+func (c *Client) offeredVersions(ctx context.Context, wanted spec.Version, before plan.Catalog) (plan.Catalog, error) {
+	serves := func(catalog plan.Catalog) bool {
+		return wanted == "" || slices.ContainsFunc(catalog.Versions, func(v plan.OfferedVersion) bool { return v.Version == wanted })
+	}
+	if len(before.Versions) > 0 && c.now().Sub(before.VersionsAt) < versionsMaxAge && serves(before) {
+		return plan.Catalog{Versions: before.Versions, VersionsAt: before.VersionsAt}, nil
+	}
+	fresh := false
+	load := func() (plan.Catalog, error) {
+		fresh = true
+		versions, err := c.describeClusterVersions(ctx)
+		return plan.Catalog{Versions: versions, VersionsAt: c.now().UTC()}, err
+	}
+	catalog, err := cached(c.services, "cluster-versions", versionsMaxAge, load)
+	if err != nil || fresh || serves(catalog) {
+		return catalog, err
+	}
+	return cached(c.services, "cluster-versions", 0, load)
+}
+
+func (c *Client) describeClusterVersions(ctx context.Context) ([]plan.OfferedVersion, error) {
+	listed, err := allPages(func(token *string) ([]types.ClusterVersionInformation, *string, error) {
+		out, err := c.eks.DescribeClusterVersions(ctx, &eks.DescribeClusterVersionsInput{IncludeAll: aws.Bool(true), MaxResults: aws.Int32(eksPage), NextToken: token})
+		return orZero(out).ClusterVersions, orZero(out).NextToken, err
+	})
+	var versions []plan.OfferedVersion
+	for _, v := range listed {
+		versions = append(versions, plan.OfferedVersion{
+			Version: spec.Version(aws.ToString(v.ClusterVersion)), Default: v.DefaultVersion, Status: string(v.VersionStatus),
+			StandardEnds: aws.ToTime(v.EndOfStandardSupportDate).UTC(), ExtendedEnds: aws.ToTime(v.EndOfExtendedSupportDate).UTC(),
+		})
+	}
+	slices.SortStableFunc(versions, func(a, b plan.OfferedVersion) int { return cmp.Compare(a.Version.Minor(), b.Version.Minor()) })
+	return slices.CompactFunc(versions, func(a, b plan.OfferedVersion) bool { return a.Version == b.Version }), err
+}
+
+// machinesInUse lists the instance types and the custom AMIs that the spec names or a group runs.
+func machinesInUse(desired spec.Cluster, o *plan.Observed) (typeNames, imageIDs []string) {
+	typeNames = []string{eksInstanceType}
+	for _, g := range desired.NodeGroups {
+		typeNames, imageIDs = append(typeNames, g.Types()...), append(imageIDs, g.ImageID)
+	}
+	for _, g := range o.Groups {
+		typeNames = append(typeNames, g.InstanceTypes...)
+	}
+	for _, use := range templateUses(desired, o.Groups) {
+		data, _ := use.in(o.Templates)
+		typeNames, imageIDs = append(typeNames, data.InstanceType), append(imageIDs, data.ImageID)
+	}
+	// EC2 resolves a resolve:ssm: image only at launch.
+	return sortedSet(typeNames), sortedSet(slices.DeleteFunc(imageIDs, func(id string) bool { return !strings.HasPrefix(id, "ami-") }))
+}
+
+// describeInstanceTypes uses a filter, since one unknown name would fail a call that lists them.
+func (c *Client) describeInstanceTypes(ctx context.Context, names []string) (map[string]plan.InstanceType, error) {
+	return cached(c.services, "instance-types "+strings.Join(names, " "), time.Hour, func() (map[string]plan.InstanceType, error) {
+		found := map[string]plan.InstanceType{}
+		for batch := range slices.Chunk(names, filterValues) {
+			listed, err := allPages(func(token *string) ([]ec2types.InstanceTypeInfo, *string, error) {
+				out, err := c.ec2.DescribeInstanceTypes(ctx, &ec2.DescribeInstanceTypesInput{
+					Filters: filterBy("instance-type", batch...), MaxResults: aws.Int32(100), NextToken: token,
+				})
+				return orZero(out).InstanceTypes, orZero(out).NextToken, err
+			})
+			if err != nil {
+				return nil, err
+			}
+			for _, t := range listed {
+				found[string(t.InstanceType)] = plan.InstanceType{
+					Arm: slices.Contains(orZero(t.ProcessorInfo).SupportedArchitectures, ec2types.ArchitectureTypeArm64),
+					NVIDIA: slices.ContainsFunc(orZero(t.GpuInfo).Gpus, func(g ec2types.GpuDeviceInfo) bool {
+						return strings.EqualFold(aws.ToString(g.Manufacturer), "NVIDIA")
+					}),
+					Neuron: len(orZero(t.NeuronInfo).NeuronDevices) > 0,
+				}
+			}
+		}
+		return found, nil
+	})
+}
+
+// describeImages asks for one id at a time: a filter would hide deprecated images, and
+// in a list a missing one would hide the rest.
+func (c *Client) describeImages(ctx context.Context, ids []string) (map[string]plan.Image, error) {
+	found := map[string]plan.Image{}
+	for _, id := range ids {
+		out, err := c.ec2.DescribeImages(ctx, &ec2.DescribeImagesInput{ImageIds: []string{id}})
+		if err != nil && !absent(err) && !malformedID(err) && !hasCode(err, "InvalidAMIID.Unavailable") {
+			return nil, err
+		}
+		for _, image := range orZero(out).Images {
+			found[id] = plan.Image{
+				Name: aws.ToString(image.Name), Arm: image.Architecture == ec2types.ArchitectureValuesArm64,
+				Windows: strings.EqualFold(string(image.Platform), "windows"), RootDevice: aws.ToString(image.RootDeviceName),
+			}
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,169 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+func (c *Client) doCluster(ctx context.Context, call plan.Call, intent Intent) (Outcome, error) {
+	name, token := &c.Owner.Cluster, unlessBlank(intent.Token)
+	update := plan.Handle{Kind: plan.AwaitClusterUpdate}
+	switch call := call.(type) {
+	case plan.CreateCluster:
+		return c.createCluster(ctx, call, token)
+	case plan.DeleteCluster:
+		_, err := c.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: name}, once)
+		return deleting(plan.Handle{Kind: plan.AwaitClusterGone}, err)
+	case plan.UpdateCluster:
+		in := clusterConfigInput(call)
+		in.Name, in.ClientRequestToken = name, token
+		out, err := c.eks.UpdateClusterConfig(ctx, in)
+		if call.AutoMode != nil && !aws.ToBool(call.AutoMode.Enabled) && autoModeIsOff(err) {
+			return Outcome{}, nil
+		}
+		return updating(update, orZero(out).Update, err)
+	case plan.Encrypt:
+		out, err := c.eks.AssociateEncryptionConfig(ctx, &eks.AssociateEncryptionConfigInput{
+			ClusterName: name, ClientRequestToken: token, EncryptionConfig: encryptionWith(call.KMSKey),
+		})
+		return updating(update, orZero(out).Update, err)
+	case plan.SetClusterVersion:
+		out, err := c.eks.UpdateClusterVersion(ctx, &eks.UpdateClusterVersionInput{
+			Name: name, ClientRequestToken: token, Version: aws.String(string(call.Version)), Force: call.Force,
+		})
+		return updating(update, orZero(out).Update, err)
+	}
+	return Outcome{}, errNotMine
+}
+
+func (c *Client) createCluster(ctx context.Context, call plan.CreateCluster, token *string) (Outcome, error) {
+	in := createClusterInput(call)
+	in.Name, in.ClientRequestToken, in.Tags = &c.Owner.Cluster, token, c.Owner.Tagged(call.Tags)
+	_, err := c.eks.CreateCluster(ctx, in)
+	if Classify(err) == Exists {
+		live, readErr := c.describeCluster(ctx)
+		err = cmp.Or(readErr, c.nameTaken(err, live != nil, orZero(live).Status, orZero(live).Tags))
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return begun(plan.KindCluster, c.Owner.Cluster, plan.Handle{Kind: plan.AwaitClusterActive}), nil
+}
+
+// nameTaken judges a create that found its name in use. Reads lag, so the holder may
+// be what an earlier attempt made; then the create has succeeded.
+func (c *Client) nameTaken(refusal error, visible bool, status string, tags map[string]string) error {
+	switch {
+	case !visible:
+		return classedError{Propagating, refusal}
+	case !c.Owner.Owns(tags):
+		return refusal
+	case status == plan.StatusDeleting:
+		return classedError{Busy, refusal}
+	}
+	return nil
+}
+
+func createClusterInput(call plan.CreateCluster) *eks.CreateClusterInput {
+	mode := types.AuthenticationMode(call.AuthenticationMode)
+	in := &eks.CreateClusterInput{
+		Version: unlessBlank(string(call.Version)), RoleArn: &call.RoleARN,
+		ResourcesVpcConfig: &types.VpcConfigRequest{
+			SubnetIds: call.Subnets, SecurityGroupIds: sortedSet(call.SecurityGroups), PublicAccessCidrs: sortedSet(call.PublicCIDRs),
+		},
+		AccessConfig: &types.CreateAccessConfigRequest{
+			AuthenticationMode:                      mode,
+			BootstrapClusterCreatorAdminPermissions: aws.Bool(mode == "" || mode == types.AuthenticationModeConfigMap),
+		},
+		Logging:          loggingInput(plan.LoggingChange{Enable: call.Logging}),
+		EncryptionConfig: encryptionWith(call.KMSKey),
+	}
+	if call.PublicAccess || call.PrivateAccess {
+		in.ResourcesVpcConfig.EndpointPublicAccess, in.ResourcesVpcConfig.EndpointPrivateAccess = &call.PublicAccess, &call.PrivateAccess
+	}
+	network := types.KubernetesNetworkConfigRequest{IpFamily: types.IpFamily(call.IPFamily), ServiceIpv4Cidr: unlessBlank(call.ServiceIPv4CIDR)}
+	if call.AutoMode != nil {
+		on := *call.AutoMode
+		on.Enabled = aws.Bool(true)
+		in.ComputeConfig, in.StorageConfig, network.ElasticLoadBalancing = autoModeInput(on)
+		in.BootstrapSelfManagedAddons = aws.Bool(false)
+	}
+	if network != (types.KubernetesNetworkConfigRequest{}) {
+		in.KubernetesNetworkConfig = &network
+	}
+	if call.SupportType != "" {
+		in.UpgradePolicy = &types.UpgradePolicyRequest{SupportType: types.SupportType(call.SupportType)}
+	}
+	if call.DeletionProtection {
+		in.DeletionProtection = aws.Bool(true)
+	}
+	if call.ZonalShift {
+		in.ZonalShiftConfig = &types.ZonalShiftConfigRequest{Enabled: aws.Bool(true)}
+	}
+	return in
+}
+
+func clusterConfigInput(call plan.UpdateCluster) *eks.UpdateClusterConfigInput {
+	in := &eks.UpdateClusterConfigInput{DeletionProtection: call.DeletionProtection, Logging: loggingInput(orZero(call.Logging))}
+	if e := call.Endpoints; e != nil {
+		in.ResourcesVpcConfig = &types.VpcConfigRequest{EndpointPublicAccess: &e.Public, EndpointPrivateAccess: &e.Private, PublicAccessCidrs: sortedSet(e.CIDRs)}
+	}
+	if v := call.VPC; v != nil { // the SDK sends an empty list, but not a nil one
+		in.ResourcesVpcConfig = &types.VpcConfigRequest{SubnetIds: v.Subnets, SecurityGroupIds: append([]string{}, v.SecurityGroups...)}
+	}
+	if call.AuthenticationMode != "" {
+		in.AccessConfig = &types.UpdateAccessConfigRequest{AuthenticationMode: types.AuthenticationMode(call.AuthenticationMode)}
+	}
+	if call.SupportType != "" {
+		in.UpgradePolicy = &types.UpgradePolicyRequest{SupportType: types.SupportType(call.SupportType)}
+	}
+	if call.ZonalShift != nil {
+		in.ZonalShiftConfig = &types.ZonalShiftConfigRequest{Enabled: call.ZonalShift}
+	}
+	if call.AutoMode != nil {
+		in.KubernetesNetworkConfig = &types.KubernetesNetworkConfigRequest{}
+		in.ComputeConfig, in.StorageConfig, in.KubernetesNetworkConfig.ElasticLoadBalancing = autoModeInput(*call.AutoMode)
+	}
+	return in
+}
+
+// autoModeInput gives the three blocks that EKS takes only together, all on or all off.
+func autoModeInput(a spec.AutoMode) (*types.ComputeConfigRequest, *types.StorageConfigRequest, *types.ElasticLoadBalancing) {
+	on := aws.ToBool(a.Enabled)
+	compute := &types.ComputeConfigRequest{Enabled: &on}
+	if on {
+		compute.NodePools = a.NodePools
+	}
+	if len(compute.NodePools) > 0 {
+		compute.NodeRoleArn = unlessBlank(a.NodeRoleARN)
+	}
+	return compute, &types.StorageConfigRequest{BlockStorage: &types.BlockStorage{Enabled: &on}}, &types.ElasticLoadBalancing{Enabled: &on}
+}
+
+func loggingInput(change plan.LoggingChange) *types.Logging {
+	var setups []types.LogSetup
+	if len(change.Enable) > 0 {
+		setups = append(setups, types.LogSetup{Enabled: aws.Bool(true), Types: retyped[types.LogType](change.Enable)})
+	}
+	if len(change.Disable) > 0 {
+		setups = append(setups, types.LogSetup{Enabled: aws.Bool(false), Types: retyped[types.LogType](change.Disable)})
+	}
+	if setups == nil {
+		return nil
+	}
+	return &types.Logging{ClusterLogging: setups}
+}
+
+func encryptionWith(key string) []types.EncryptionConfig {
+	if key == "" {
+		return nil
+	}
+	return []types.EncryptionConfig{{Provider: &types.Provider{KeyArn: &key}, Resources: []string{"secrets"}}}
+}

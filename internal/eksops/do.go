@@ -1,0 +1,99 @@
+package eksops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// Do carries out a step's call. No write starts after the intent's deadline.
+func (c *Client) Do(ctx context.Context, call plan.Call, intent Intent) (Outcome, error) {
+	ctx = withIntent(ctx, intent)
+	for _, do := range []doHook{c.doCluster, c.doGroup, c.doTemplate, c.doInfra, c.doSoftware} {
+		if outcome, err := do(ctx, call, intent); !errors.Is(err, errNotMine) {
+			return outcome, err
+		}
+	}
+	switch call := call.(type) {
+	case plan.Record:
+		return Outcome{}, nil
+	case plan.Retag:
+		return Outcome{}, c.retagEKS(ctx, call)
+	}
+	return Outcome{}, fmt.Errorf("%w: %T", errNotMine, call)
+}
+
+// Poll asks how far an operation has come.
+func (c *Client) Poll(ctx context.Context, h plan.Handle) (Progress, error) {
+	for _, poll := range []pollHook{c.pollCluster, c.pollGroup, c.pollUpdate, c.pollInfra, c.pollSoftware} {
+		if progress, err := poll(ctx, h); !errors.Is(err, errNotMine) {
+			return progress, err
+		}
+	}
+	return Progress{}, fmt.Errorf("%w: %s", errNotMine, h.Kind)
+}
+
+// retagEKS removes before it adds, to stay within the limit of 50 tags.
+func (c *Client) retagEKS(ctx context.Context, call plan.Retag) error {
+	if len(call.Remove) > 0 {
+		if _, err := c.eks.UntagResource(ctx, &eks.UntagResourceInput{ResourceArn: &call.ARN, TagKeys: call.Remove}); err != nil {
+			return err
+		}
+	}
+	if len(call.Set) == 0 {
+		return nil
+	}
+	_, err := c.eks.TagResource(ctx, &eks.TagResourceInput{ResourceArn: &call.ARN, Tags: call.Set})
+	return err
+}
+
+// begun is the outcome of a create that AWS has accepted.
+func begun(kind, name string, await plan.Handle) Outcome {
+	return Outcome{Await: &await, Created: []plan.Item{{Kind: kind, ID: name}}}
+}
+
+// deleting is the outcome of a delete that takes time.
+func deleting(await plan.Handle, err error) (Outcome, error) {
+	if err != nil {
+		return Outcome{}, unlessAbsent(err)
+	}
+	return Outcome{Await: &await}, nil
+}
+
+// creationProgress reads the status of a cluster or a node group that is being created.
+func creationProgress(status string, issues []plan.Issue) Progress {
+	switch status {
+	case plan.StatusActive, plan.StatusUpdating, plan.StatusDegraded:
+		return Progress{State: Succeeded}
+	case plan.StatusDeleting, plan.StatusDeleteFailed:
+		return Progress{State: Failed, Reason: "it was deleted while it was being created"}
+	case plan.StatusFailed, plan.StatusCreateFailed:
+		return failedWith(status, issues)
+	}
+	return Progress{State: Running}
+}
+
+func failedWith(status string, issues []plan.Issue) Progress {
+	if len(issues) == 0 {
+		return Progress{State: Failed, Reason: "EKS reports " + status + " and gives no cause"}
+	}
+	return Progress{State: Failed, Reason: issuesInWords(issues)}
+}
+
+// issuesInWords gives EKS's codes, messages and resource ids on one line.
+func issuesInWords(issues []plan.Issue) string {
+	var lines []string
+	for _, issue := range issues {
+		line := strings.Trim(issue.Code+": "+issue.Message, ": ")
+		if len(issue.Resources) > 0 {
+			line += " (" + strings.Join(issue.Resources, ", ") + ")"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "; ")
+}

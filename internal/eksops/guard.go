@@ -1,0 +1,92 @@
+package eksops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/smithy-go/middleware"
+)
+
+type (
+	intentKey struct{}
+	doubtKey  struct{}
+)
+
+func withIntent(ctx context.Context, intent Intent) context.Context {
+	return context.WithValue(ctx, intentKey{}, intent)
+}
+
+// guardWrites stops every attempt of a write that would start after its intent's
+// deadline, and marks the error of a write that may have taken effect.
+func guardWrites(now func() time.Time) func(*middleware.Stack) error {
+	call := middleware.InitializeMiddlewareFunc("eksward.call", func(
+		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+	) (middleware.InitializeOutput, middleware.Metadata, error) {
+		doubt := new(bool)
+		out, metadata, err := next.HandleInitialize(context.WithValue(ctx, doubtKey{}, doubt), in)
+		if err != nil && *doubt {
+			err = unsureError{err}
+		}
+		return out, metadata, err
+	})
+	attempt := middleware.FinalizeMiddlewareFunc("eksward.attempt", func(
+		ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler,
+	) (middleware.FinalizeOutput, middleware.Metadata, error) {
+		if intent, _ := ctx.Value(intentKey{}).(Intent); !intent.Deadline.IsZero() && now().After(intent.Deadline) {
+			return middleware.FinalizeOutput{}, middleware.Metadata{}, ErrExpired
+		}
+		out, metadata, err := next.HandleFinalize(ctx, in)
+		if doubt, ok := ctx.Value(doubtKey{}).(*bool); ok && Classify(err) == Transient {
+			*doubt = true
+		}
+		return out, metadata, err
+	})
+	return func(stack *middleware.Stack) error {
+		if hasPrefix(stack.ID(), "Describe", "List", "Get") {
+			return nil
+		}
+		// The end of Finalize is inside the retry loop, and after the wait for credentials.
+		return errors.Join(stack.Initialize.Add(call, middleware.Before), stack.Finalize.Add(attempt, middleware.After))
+	}
+}
+
+// once is the SDK option for a write that has no idempotency token. The SDK then
+// repeats it only when it was throttled, and so is known to have done nothing.
+func once[Options any](options *Options) {
+	var retryer *aws.Retryer
+	switch o := any(options).(type) {
+	case *eks.Options:
+		retryer = &o.Retryer
+	case *ec2.Options:
+		retryer = &o.Retryer
+	case *iam.Options:
+		retryer = &o.Retryer
+	case *sqs.Options:
+		retryer = &o.Retryer
+	case *eventbridge.Options:
+		retryer = &o.Retryer
+	case *elasticloadbalancing.Options:
+		retryer = &o.Retryer
+	case *elasticloadbalancingv2.Options:
+		retryer = &o.Retryer
+	default:
+		panic(fmt.Sprintf("eksops: once does not know %T", options))
+	}
+	*retryer = throttledOnly{*retryer}
+}
+
+type throttledOnly struct{ aws.Retryer }
+
+func (r throttledOnly) IsErrorRetryable(err error) bool {
+	return Classify(err) == Throttled && r.Retryer.IsErrorRetryable(err)
+}

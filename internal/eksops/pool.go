@@ -1,0 +1,139 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// Pool hands out clients, and keeps what they share while a function stays warm.
+type Pool struct {
+	cfg        aws.Config
+	now        func() time.Time
+	externalID string
+
+	mu       sync.Mutex // never held during a call
+	scopes   map[poolKey]*services
+	sessions map[string]*roleSession
+	identity arn.ARN
+}
+
+type poolKey struct{ role, region string }
+
+// NewPool returns a pool that acts with cfg's credentials, or with the roles that they can assume.
+func NewPool(cfg aws.Config, now func() time.Time, externalID string) *Pool {
+	return &Pool{cfg: cfg, now: now, externalID: externalID, scopes: map[poolKey]*services{}, sessions: map[string]*roleSession{}}
+}
+
+// Client returns a client for the owner's cluster, through a role unless roleARN is blank. It makes no call.
+func (p *Pool) Client(owner plan.Owner, roleARN string) *Client {
+	return &Client{Owner: owner, services: p.services(roleARN, cmp.Or(owner.Region, p.cfg.Region))}
+}
+
+func (p *Pool) services(roleARN, region string) *services {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := poolKey{roleARN, region}
+	if s := p.scopes[key]; s != nil {
+		return s
+	}
+	cfg := p.cfg.Copy()
+	cfg.Region = region
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), guardWrites(p.now))
+	if roleARN != "" {
+		session := p.sessions[roleARN]
+		if session == nil {
+			session = &roleSession{sts: p.stsClient(region), now: p.now, arn: roleARN, externalID: p.externalID}
+			p.sessions[roleARN] = session
+		}
+		cfg.Credentials = session
+		cfg.APIOptions = append(cfg.APIOptions, session.endWhenRefused)
+	}
+	p.scopes[key] = &services{
+		now: p.now, cache: &cache{entries: map[string]cacheEntry{}},
+		eks: eks.NewFromConfig(cfg), ec2: ec2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg), ssm: ssm.NewFromConfig(cfg),
+		elb: elasticloadbalancing.NewFromConfig(cfg), elbv2: elasticloadbalancingv2.NewFromConfig(cfg),
+		sqs: sqs.NewFromConfig(cfg), events: eventbridge.NewFromConfig(cfg),
+	}
+	return p.scopes[key]
+}
+
+// stsClient calls STS in the pool's own region, whose sessions are good in every region.
+func (p *Pool) stsClient(fallbackRegion string) *sts.Client {
+	return sts.NewFromConfig(p.cfg, func(o *sts.Options) { o.Region = cmp.Or(o.Region, fallbackRegion) })
+}
+
+// Identity gives the partition and the account of the pool's own credentials.
+func (p *Pool) Identity(ctx context.Context) (partition, account string, err error) {
+	p.mu.Lock()
+	self := p.identity
+	p.mu.Unlock()
+	if self.AccountID != "" {
+		return self.Partition, self.AccountID, nil
+	}
+	out, err := p.stsClient("").GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", "", err
+	}
+	if self, err = arn.Parse(aws.ToString(out.Arn)); err != nil {
+		return "", "", fmt.Errorf("STS names the caller %q: %w", aws.ToString(out.Arn), err)
+	}
+	p.mu.Lock()
+	p.identity = self
+	p.mu.Unlock()
+	return self.Partition, self.AccountID, nil
+}
+
+// Principal gives the IAM principal behind a caller, as an access entry takes it, or
+// "" if there is none. A session's ARN lacks its role's path, which only IAM can
+// supply; a role that is out of reach comes back without it.
+func (p *Pool) Principal(ctx context.Context, callerARN string) (string, error) {
+	if callerARN == "" {
+		return "", nil
+	}
+	caller, err := arn.Parse(callerARN)
+	if err != nil {
+		return "", fmt.Errorf("the caller %q: %w", callerARN, err)
+	}
+	if caller.Service == "iam" {
+		return callerARN, nil
+	}
+	parts := strings.Split(caller.Resource, "/")
+	if caller.Service != "sts" || parts[0] != "assumed-role" || len(parts) < 2 {
+		return "", nil
+	}
+	bare := arn.ARN{Partition: caller.Partition, Service: "iam", AccountID: caller.AccountID, Resource: "role/" + parts[1]}.String()
+	_, account, err := p.Identity(ctx)
+	if err != nil {
+		return "", err
+	}
+	if account != caller.AccountID {
+		return bare, nil
+	}
+	out, err := p.services("", p.cfg.Region).iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &parts[1]})
+	switch Classify(err) {
+	case "":
+		return cmp.Or(aws.ToString(orZero(out.Role).Arn), bare), nil
+	case Throttled, Transient: // a guess would be kept for good
+		return "", err
+	}
+	return bare, nil
+}

@@ -1,0 +1,113 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const releasesMaxAge = 6 * time.Hour
+
+// NewestRelease reads an AMI type's newest release for a Kubernetes version. It gives
+// "" where AWS publishes none, as for Windows and custom AMIs.
+func (c *Client) NewestRelease(ctx context.Context, amiType string, v spec.Version) (string, error) {
+	name := releaseParameter(amiType, v)
+	if name == "" {
+		return "", nil
+	}
+	out, err := c.ssm.GetParameter(ctx, &ssm.GetParameterInput{Name: &name})
+	if err != nil {
+		return "", unlessAbsent(err)
+	}
+	return aws.ToString(orZero(out.Parameter).Value), nil
+}
+
+// releaseParameter names the public SSM parameter that holds the newest release, if there is one.
+func releaseParameter(amiType string, v spec.Version) string {
+	name := strings.NewReplacer("ARM_64", "arm64", "x86_64", "x86-64").Replace(amiType)
+	parts := strings.Split(strings.ToLower(name), "_")
+	if len(parts) < 2 {
+		return ""
+	}
+	arch, flavour := strings.Replace(parts[1], "-", "_", 1), strings.Join(parts[2:], "-")
+	optimized := func(image string) string {
+		return "/aws/service/eks/optimized-ami/" + string(v) + "/" + image + "/recommended/release_version"
+	}
+	switch parts[0] {
+	case "al2023":
+		return optimized("amazon-linux-2023/" + arch + "/" + flavour)
+	case "al2":
+		if arch == "arm64" {
+			flavour = arch
+		}
+		return optimized(strings.TrimSuffix("amazon-linux-2-"+flavour, "-"))
+	case "bottlerocket":
+		return "/aws/service/bottlerocket/" + strings.TrimSuffix("aws-k8s-"+string(v)+"-"+flavour, "-") + "/" + arch + "/latest/image_version"
+	}
+	return ""
+}
+
+// releasesWanted lists, by plan.ReleaseKey, what the groups that follow patches or are
+// about to change their version may move to.
+func releasesWanted(req Request, o *plan.Observed) []string {
+	var keys []string
+	for _, live := range o.Groups {
+		i := slices.IndexFunc(req.Desired.NodeGroups, func(g spec.NodeGroup) bool {
+			return g.Name == live.Name || g.Name == live.Tags[plan.GroupTag]
+		})
+		if i < 0 || releaseParameter(live.AMIType, live.Version) == "" {
+			continue
+		}
+		group := req.Desired.NodeGroups[i]
+		versions := []spec.Version{live.Version}
+		if group.Version != spec.Keep {
+			versions = sortedSet(versions, []spec.Version{
+				cmp.Or(group.Version, req.Orders.Follow), cmp.Or(group.Version, req.Desired.KubernetesVersion), req.Orders.Rollback,
+			})
+		}
+		if len(versions) > 1 { // EKS may want the group levelled with the control plane on the way
+			versions = sortedSet(versions, []spec.Version{orZero(o.Cluster).Version})
+		} else if group.ReleaseVersion != spec.Latest {
+			continue
+		}
+		for _, v := range versions {
+			keys = append(keys, plan.ReleaseKey(live.AMIType, v))
+		}
+	}
+	return sortedSet(keys)
+}
+
+func (c *Client) readReleases(ctx context.Context, catalog *plan.Catalog, keys []string, before plan.Catalog) (err error) {
+	if len(keys) == 0 {
+		return nil
+	}
+	if c.now().Sub(before.ReleasesAt) >= releasesMaxAge {
+		before = plan.Catalog{ReleasesAt: c.now().UTC()}
+	}
+	catalog.ReleasesAt = before.ReleasesAt
+	catalog.Releases, err = lookUp(catalog, keys, before.Releases, before.Unknown, func(keys []string) (map[string]string, error) {
+		found := map[string]string{}
+		for _, key := range keys {
+			amiType, v, _ := strings.Cut(key, "@")
+			release, err := c.NewestRelease(ctx, amiType, spec.Version(v))
+			// Without the parameter EKS still picks a release, so a denial stops nothing.
+			if err != nil && (Classify(err) != Denied || errors.As(err, new(*roleError))) {
+				return nil, err
+			}
+			if release != "" {
+				found[key] = release
+			}
+		}
+		return found, nil
+	})
+	return err
+}

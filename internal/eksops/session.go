@@ -1,0 +1,89 @@
+package eksops
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/middleware"
+)
+
+const (
+	sessionName = "eksward"
+	// sessionUse is how long a session is used, of the hour that STS grants.
+	sessionUse = 50 * time.Minute
+)
+
+// roleSession provides an assumed role's credentials. Unlike the SDK's cache it goes
+// by the injected clock, and calls STS on the caller's goroutine with the caller's context.
+type roleSession struct {
+	sts             *sts.Client
+	now             func() time.Time
+	arn, externalID string
+
+	mu          sync.Mutex // never held during a call
+	credentials aws.Credentials
+	until       time.Time
+}
+
+// roleError is a failure to assume a role.
+type roleError struct {
+	arn string
+	err error
+}
+
+func (e *roleError) Error() string { return "cannot assume " + e.arn + ": " + e.err.Error() }
+func (e *roleError) Unwrap() error { return e.err }
+
+// RetryableError tells the SDK that STS's client has done the retrying already.
+func (e *roleError) RetryableError() bool { return false }
+
+// Retrieve implements aws.CredentialsProvider.
+func (s *roleSession) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	s.mu.Lock()
+	credentials, until := s.credentials, s.until
+	s.mu.Unlock()
+	asked := s.now()
+	if asked.Before(until) {
+		return credentials, nil
+	}
+	out, err := s.sts.AssumeRole(ctx, &sts.AssumeRoleInput{
+		RoleArn: &s.arn, RoleSessionName: aws.String(sessionName), ExternalId: unlessBlank(s.externalID),
+	})
+	if err == nil && out.Credentials == nil {
+		err = classedError{Transient, errors.New("STS returned no credentials")}
+	}
+	if err != nil {
+		return aws.Credentials{}, &roleError{s.arn, err}
+	}
+	credentials = aws.Credentials{
+		AccessKeyID:     aws.ToString(out.Credentials.AccessKeyId),
+		SecretAccessKey: aws.ToString(out.Credentials.SecretAccessKey),
+		SessionToken:    aws.ToString(out.Credentials.SessionToken),
+	}
+	s.keep(credentials, asked.Add(sessionUse))
+	return credentials, nil
+}
+
+func (s *roleSession) keep(credentials aws.Credentials, until time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.credentials, s.until = credentials, until
+}
+
+// endWhenRefused drops a session that AWS has turned away. One that was revoked, or
+// whose role was made anew, would else go on failing after access has been restored.
+func (s *roleSession) endWhenRefused(stack *middleware.Stack) error {
+	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("eksward.session", func(
+		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+	) (middleware.InitializeOutput, middleware.Metadata, error) {
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		if Classify(err) == Denied || hasCode(err, "ExpiredToken", "ExpiredTokenException", "RequestExpired") {
+			s.keep(aws.Credentials{}, time.Time{})
+		}
+		return out, metadata, err
+	}), middleware.Before)
+}

@@ -1,0 +1,53 @@
+package eksops
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+func (c *Client) observeSubnets(ctx context.Context, req Request, o *plan.Observed) error {
+	lists := [][]string{req.Desired.Subnets, orZero(o.Cluster).Subnets}
+	for _, g := range o.Groups {
+		lists = append(lists, g.Subnets)
+	}
+	for _, g := range req.Desired.NodeGroups {
+		lists = append(lists, g.Subnets)
+	}
+	for _, p := range req.Desired.FargateProfiles {
+		lists = append(lists, p.Subnets)
+	}
+	subnets := map[string]plan.LiveSubnet{}
+	var lacking []string
+	for _, id := range sortedSet(lists...) {
+		if subnet, ok := orZero(req.Previous).Subnets[id]; ok && req.Depth == Light {
+			subnets[id] = subnet
+		} else {
+			lacking = append(lacking, id)
+		}
+	}
+	// A filter passes over an id that does not exist, where a list of ids would fail.
+	for ids := range slices.Chunk(lacking, filterValues) {
+		found, err := allPages(func(token *string) ([]types.Subnet, *string, error) {
+			out, err := c.ec2.DescribeSubnets(ctx, &ec2.DescribeSubnetsInput{Filters: filterBy("subnet-id", ids...), NextToken: token})
+			return orZero(out).Subnets, orZero(out).NextToken, err
+		})
+		if err != nil {
+			return err
+		}
+		for _, s := range found {
+			subnets[aws.ToString(s.SubnetId)] = plan.LiveSubnet{
+				VPC: aws.ToString(s.VpcId), Zone: aws.ToString(s.AvailabilityZone), ZoneID: aws.ToString(s.AvailabilityZoneId),
+				CIDR: aws.ToString(s.CidrBlock), Free: aws.ToInt32(s.AvailableIpAddressCount),
+				PublicIP: aws.ToBool(s.MapPublicIpOnLaunch), Tags: tagsFromEC2(s.Tags),
+			}
+		}
+	}
+	o.Subnets = nilIfEmpty(subnets)
+	return nil
+}

@@ -1,0 +1,151 @@
+package eksops
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+func templateDataOf(v types.LaunchTemplateVersion) plan.TemplateData {
+	d := orZero(v.LaunchTemplateData)
+	data := plan.TemplateData{
+		Description: aws.ToString(v.VersionDescription), InstanceType: string(d.InstanceType), ImageID: aws.ToString(d.ImageId),
+		KeyName: aws.ToString(d.KeyName), UserData: decodeUserData(aws.ToString(d.UserData)), SecurityGroups: sortedSet(d.SecurityGroupIds),
+	}
+	disks := map[string]int32{}
+	for _, m := range d.BlockDeviceMappings {
+		if size := orZero(m.Ebs).VolumeSize; size != nil {
+			disks[aws.ToString(m.DeviceName)] = *size
+		}
+	}
+	data.Disks = nilIfEmpty(disks)
+	subnet := false
+	for _, n := range d.NetworkInterfaces {
+		subnet = subnet || aws.ToString(n.SubnetId) != ""
+		if aws.ToInt32(n.DeviceIndex) == 0 && aws.ToInt32(n.NetworkCardIndex) == 0 {
+			data.SecurityGroups = sortedSet(data.SecurityGroups, n.Groups)
+		}
+	}
+	for _, s := range d.TagSpecifications {
+		if s.ResourceType == types.ResourceTypeInstance {
+			data.ResourceTags = tagsFromEC2(s.Tags)
+		}
+	}
+	profile := orZero(d.IamInstanceProfile)
+	data.Forbidden = keysWhere(map[string]bool{
+		"a subnet":             subnet,
+		"an instance profile":  aws.ToString(profile.Arn)+aws.ToString(profile.Name) != "",
+		"a shutdown behaviour": d.InstanceInitiatedShutdownBehavior != "",
+		"hibernation":          aws.ToBool(orZero(d.HibernationOptions).Configured),
+		"a spot request":       orZero(d.InstanceMarketOptions).MarketType == types.MarketTypeSpot,
+	})
+	return data
+}
+
+// decodeUserData gives text that survives JSON, even for user data that is compressed.
+func decodeUserData(encoded string) string {
+	raw, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return encoded
+	}
+	return strings.ToValidUTF8(string(raw), "\uFFFD")
+}
+
+// asRequest copies a version's data. The SDK's two types have the same field names throughout.
+func asRequest(source *types.ResponseLaunchTemplateData) (*types.RequestLaunchTemplateData, error) {
+	data := &types.RequestLaunchTemplateData{}
+	text, err := json.Marshal(source)
+	if err == nil {
+		err = json.Unmarshal(text, data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("copying a launch template version: %w", err)
+	}
+	if aws.ToString(orZero(data.Operator).Principal) == "" {
+		data.Operator = nil
+	}
+	return data, nil
+}
+
+// editTemplateData changes in d only what differs between the two.
+func editTemplateData(d *types.RequestLaunchTemplateData, from, to plan.TemplateData) {
+	d.InstanceType, d.ImageId, d.KeyName = types.InstanceType(to.InstanceType), unlessBlank(to.ImageID), unlessBlank(to.KeyName)
+	if to.UserData != from.UserData {
+		d.UserData = unlessBlank(base64.StdEncoding.EncodeToString([]byte(to.UserData)))
+	}
+	editDisks(d, from.Disks, to.Disks)
+	if groups := sortedSet(to.SecurityGroups); !slices.Equal(groups, from.SecurityGroups) {
+		editSecurityGroups(d, groups)
+	}
+	if !maps.Equal(from.ResourceTags, to.ResourceTags) {
+		editResourceTags(d, from.ResourceTags, to.ResourceTags)
+	}
+}
+
+func editDisks(d *types.RequestLaunchTemplateData, from, to map[string]int32) {
+	type mapping = types.LaunchTemplateBlockDeviceMappingRequest
+	var mappings []mapping
+	for _, m := range d.BlockDeviceMappings {
+		_, was := from[aws.ToString(m.DeviceName)]
+		if _, stays := to[aws.ToString(m.DeviceName)]; stays || !was {
+			mappings = append(mappings, m)
+		}
+	}
+	for _, device := range slices.Sorted(maps.Keys(to)) {
+		i := slices.IndexFunc(mappings, func(m mapping) bool { return aws.ToString(m.DeviceName) == device })
+		if i < 0 {
+			i, mappings = len(mappings), append(mappings, mapping{DeviceName: &device})
+		}
+		if mappings[i].Ebs == nil {
+			mappings[i] = mapping{DeviceName: &device, Ebs: &types.LaunchTemplateEbsBlockDeviceRequest{
+				VolumeType: types.VolumeTypeGp3, Encrypted: aws.Bool(true), DeleteOnTermination: aws.Bool(true),
+			}}
+		}
+		if size := to[device]; size > 0 {
+			mappings[i].Ebs.VolumeSize = &size
+		}
+	}
+	d.BlockDeviceMappings = mappings
+}
+
+// editSecurityGroups puts the groups on the first interface if there is one: EC2 refuses both places at once.
+func editSecurityGroups(d *types.RequestLaunchTemplateData, groups []string) {
+	d.SecurityGroupIds = groups
+	for i, n := range d.NetworkInterfaces {
+		if aws.ToInt32(n.DeviceIndex) == 0 && aws.ToInt32(n.NetworkCardIndex) == 0 {
+			d.NetworkInterfaces[i].Groups, d.SecurityGroupIds = groups, nil
+		}
+	}
+}
+
+// editResourceTags keeps the tags that only volumes or interfaces carry.
+func editResourceTags(d *types.RequestLaunchTemplateData, from, to map[string]string) {
+	byType := map[types.ResourceType][]types.Tag{
+		types.ResourceTypeInstance: nil, types.ResourceTypeVolume: nil, types.ResourceTypeNetworkInterface: nil,
+	}
+	for _, s := range d.TagSpecifications {
+		byType[s.ResourceType] = append(byType[s.ResourceType], s.Tags...)
+	}
+	d.TagSpecifications = nil
+	for _, kind := range slices.SortedFunc(maps.Keys(byType), cmp.Compare) {
+		tags := map[string]string{}
+		for key, value := range tagsFromEC2(byType[kind]) {
+			if _, declared := from[key]; !declared {
+				tags[key] = value
+			}
+		}
+		maps.Copy(tags, to)
+		if len(tags) > 0 {
+			d.TagSpecifications = append(d.TagSpecifications, types.LaunchTemplateTagSpecificationRequest{ResourceType: kind, Tags: tagsForEC2(tags)})
+		}
+	}
+}

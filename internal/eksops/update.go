@@ -1,0 +1,200 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// maxEnded bounds Observed.Ended at about 80 KB.
+const maxEnded = 2000
+
+// updating is the outcome of a call that begins an update.
+func updating(h plan.Handle, update *types.Update, err error) (Outcome, error) {
+	if unchanged(err) {
+		return Outcome{}, nil
+	} else if err != nil {
+		return Outcome{}, err
+	}
+	if h.ID = aws.ToString(orZero(update).Id); h.ID == "" {
+		return Outcome{}, unsureError{classed(Transient, "EKS accepted an update and gave no id for it")}
+	}
+	return Outcome{Await: &h}, nil
+}
+
+func isUpdate(h plan.Handle) bool {
+	return h.Kind == plan.AwaitClusterUpdate || h.Kind == plan.AwaitGroupUpdate || h.Kind == plan.AwaitAddonUpdate
+}
+
+func (c *Client) describeUpdate(ctx context.Context, h plan.Handle) (*types.Update, error) {
+	in := &eks.DescribeUpdateInput{Name: &c.Owner.Cluster, UpdateId: &h.ID}
+	switch h.Kind {
+	case plan.AwaitGroupUpdate:
+		in.NodegroupName = &h.Name
+	case plan.AwaitAddonUpdate:
+		in.AddonName = &h.Name
+	}
+	out, err := c.eks.DescribeUpdate(ctx, in)
+	if err == nil && out.Update == nil {
+		err = classed(Transient, "DescribeUpdate: the reply for %s was empty", h.ID)
+	}
+	return orZero(out).Update, err
+}
+
+func (c *Client) pollUpdate(ctx context.Context, h plan.Handle) (Progress, error) {
+	if !isUpdate(h) {
+		return Progress{}, errNotMine
+	}
+	update, err := c.describeUpdate(ctx, h)
+	switch {
+	case absent(err) && updateUnknown(err):
+		return Progress{State: Missing}, nil
+	case absent(err):
+		return Progress{State: Failed, Reason: "it was deleted during the update: " + Explain(err)}, nil
+	case err != nil:
+		return Progress{}, err
+	case update.Status == types.UpdateStatusSuccessful:
+		return Progress{State: Succeeded}, nil
+	case !updateEnded(update):
+		return Progress{State: Running}, nil
+	}
+	var issues []plan.Issue
+	for _, e := range update.Errors {
+		issues = append(issues, plan.Issue{Code: string(e.ErrorCode), Message: aws.ToString(e.ErrorMessage), Resources: sortedSet(e.ResourceIds)})
+	}
+	return failedWith("update "+h.ID+" as "+string(update.Status), issues), nil
+}
+
+func updateEnded(u *types.Update) bool {
+	return u.Status == types.UpdateStatusSuccessful || u.Status == types.UpdateStatusFailed || u.Status == types.UpdateStatusCancelled
+}
+
+// updateSearch finds the updates in progress. EKS lists only ids, of every update
+// there has been, so it remembers which have ended.
+type updateSearch struct {
+	c       *Client
+	req     Request
+	running []plan.Update
+	// ended maps each id to whether this search came across it.
+	ended map[string]bool
+	// asked holds the ids that are described already, or are the caller's to follow.
+	asked map[string]bool
+}
+
+func (c *Client) newUpdateSearch(req Request) *updateSearch {
+	s := &updateSearch{c: c, req: req, ended: map[string]bool{}, asked: map[string]bool{}}
+	for _, id := range orZero(req.Previous).Ended {
+		s.ended[id] = false
+	}
+	for _, h := range req.Following {
+		s.asked[h.ID] = true
+	}
+	return s
+}
+
+// describeKnown looks at the updates that were running last time, and those that events named.
+func (s *updateSearch) describeKnown(ctx context.Context) error {
+	for _, u := range orZero(s.req.Previous).Updates {
+		if err := s.describe(ctx, u.Handle); err != nil {
+			return err
+		}
+	}
+	for _, h := range s.req.Updates {
+		// An event is only a hint, so an id that EKS will not even look up is dropped.
+		if err := s.describe(ctx, h); err != nil && Classify(err) != Rejected {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *updateSearch) describe(ctx context.Context, h plan.Handle) error {
+	if _, ended := s.ended[h.ID]; ended {
+		s.ended[h.ID] = true
+		return nil
+	}
+	if s.asked[h.ID] || h.ID == "" || !isUpdate(h) {
+		return nil
+	}
+	u, err := s.c.describeUpdate(ctx, h)
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	s.asked[h.ID] = true
+	if updateEnded(u) {
+		s.ended[h.ID] = true
+		return nil
+	}
+	params := map[string]string{}
+	for _, p := range u.Params {
+		params[string(p.Type)] = aws.ToString(p.Value)
+	}
+	s.running = append(s.running, plan.Update{Handle: h, Type: string(u.Type), Params: nilIfEmpty(params), CreatedAt: aws.ToTime(u.CreatedAt).UTC()})
+	return nil
+}
+
+// observe searches wherever an update may be hiding, and fills Updates and Ended.
+func (s *updateSearch) observe(ctx context.Context, _ Request, o *plan.Observed) error {
+	if o.Cluster == nil {
+		return nil
+	}
+	if err := s.search(ctx, plan.Handle{Kind: plan.AwaitClusterUpdate}, o.Cluster.Status); err != nil {
+		return err
+	}
+	for _, g := range o.Groups {
+		if err := s.search(ctx, plan.Handle{Kind: plan.AwaitGroupUpdate, Name: g.Name}, g.Status); err != nil {
+			return err
+		}
+	}
+	o.Updates = s.running
+	slices.SortFunc(o.Updates, func(a, b plan.Update) int {
+		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Handle.ID, b.Handle.ID))
+	})
+	// Ids that this search did not come across are the first to be forgotten.
+	ids := keysWhere(s.ended)
+	for _, id := range slices.Sorted(maps.Keys(s.ended)) {
+		if !s.ended[id] {
+			ids = append(ids, id)
+		}
+	}
+	o.Ended = sortedSet(ids[:min(len(ids), maxEnded)])
+	return nil
+}
+
+// search lists the updates of the cluster or of one group: the handle without its ID.
+func (s *updateSearch) search(ctx context.Context, of plan.Handle, status string) error {
+	scan := s.req.Scan && (status == plan.StatusActive || status == plan.StatusUpdating || status == plan.StatusDegraded)
+	if !scan && (status != plan.StatusUpdating || s.explains(of)) {
+		return nil
+	}
+	ids, err := allPages(func(token *string) ([]string, *string, error) {
+		out, err := s.c.eks.ListUpdates(ctx, &eks.ListUpdatesInput{
+			Name: &s.c.Owner.Cluster, NodegroupName: unlessBlank(of.Name), MaxResults: aws.Int32(eksPage), NextToken: token,
+		})
+		return orZero(out).UpdateIds, orZero(out).NextToken, err
+	})
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	for _, id := range ids {
+		if err := s.describe(ctx, plan.Handle{Kind: of.Kind, Name: of.Name, ID: id}); err != nil {
+			return err
+		}
+		if !scan && s.explains(of) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *updateSearch) explains(of plan.Handle) bool {
+	same := func(h plan.Handle) bool { return h.Kind == of.Kind && h.Name == of.Name }
+	return slices.ContainsFunc(s.req.Following, same) || slices.ContainsFunc(s.running, func(u plan.Update) bool { return same(u.Handle) })
+}
