@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/eksward/eksward/internal/sandbox/ec2sim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
 )
 
 const (
@@ -91,4 +94,15 @@ func (s *Service) pickRelease(amiType, version, wanted string) (string, error) {
 		return "", invalidParameter("Requested release version %s is not valid for kubernetes version %s.", wanted, version)
 	}
 	return wanted, nil
+}
+
+// Image returns the id of a release's AMI, which EC2 knows from then on.
+func (s *Service) Image(at sim.Scope, amiType, version, release string) string {
+	name := strings.ToLower("amazon-eks-node-" + amiType + "-" + version + "-" + release)
+	image := ec2sim.Image{ID: fmt.Sprintf("ami-%017x", crc32.ChecksumIEEE([]byte(at.Region+name))), Name: name}
+	if strings.Contains(amiType, "_ARM_64") {
+		image.Architecture = "arm64"
+	}
+	s.ec2.SeedImage(at, image)
+	return image.ID
 }
