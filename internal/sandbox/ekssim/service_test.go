@@ -63,7 +63,7 @@ func newBench(t *testing.T) *bench {
 	}))
 	b.settle()
 	must(b.CreateNodegroup(t.Context(), &eks.CreateNodegroupInput{ClusterName: shop, NodegroupName: apps, NodeRole: role, Subnets: subnets}))
-	b.is("group", string(b.settle().Nodegroups[0].Status), "ACTIVE")
+	b.is("group", b.settle().Nodegroups[0].Status, "ACTIVE")
 	return b
 }
 
