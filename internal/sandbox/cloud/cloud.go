@@ -1,0 +1,48 @@
+// Package cloud puts the simulated services together, and points the AWS SDK at them.
+package cloud
+
+import (
+	"math/rand/v2"
+	"sync"
+
+	"github.com/eksward/eksward/internal/sandbox/dynamosim"
+	"github.com/eksward/eksward/internal/sandbox/ec2sim"
+	"github.com/eksward/eksward/internal/sandbox/ekssim"
+	"github.com/eksward/eksward/internal/sandbox/elbsim"
+	"github.com/eksward/eksward/internal/sandbox/eventsim"
+	"github.com/eksward/eksward/internal/sandbox/iamsim"
+	"github.com/eksward/eksward/internal/sandbox/sfnsim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/sandbox/sqssim"
+	"github.com/eksward/eksward/internal/sandbox/ssmsim"
+	"github.com/eksward/eksward/internal/sandbox/stssim"
+)
+
+// Cloud is a simulated AWS with nothing in it yet.
+type Cloud struct {
+	World    *sim.World
+	EC2      *ec2sim.Service
+	IAM      *iamsim.Service
+	EKS      *ekssim.Service
+	ELB      *elbsim.Service
+	SQS      *sqssim.Service
+	DynamoDB *dynamosim.Service
+	SFN      *sfnsim.Service
+	Events   *eventsim.Service
+
+	// Clients may retry from any goroutine, outside the world's lock.
+	jitterMu sync.Mutex
+	jitter   *rand.Rand
+}
+
+// New returns a cloud whose every run follows from the seed.
+func New(seed uint64) *Cloud {
+	w := sim.New(seed)
+	c := &Cloud{
+		World: w, EC2: ec2sim.New(w), IAM: iamsim.New(w), SQS: sqssim.New(w),
+		DynamoDB: dynamosim.New(w), SFN: sfnsim.New(w), Events: eventsim.New(w), jitter: w.Rand("retries"),
+	}
+	c.EKS, c.ELB = ekssim.New(w, c.EC2, c.IAM), elbsim.New(w, c.EC2)
+	w.Add(c.EKS, ssmsim.New(w, c.EKS), c.EC2, c.IAM, stssim.New(w, c.IAM), c.ELB, c.SQS, c.DynamoDB, c.SFN, c.Events)
+	return c
+}

@@ -1,0 +1,189 @@
+package ec2sim
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// InstanceType describes an instance type. VCPUs and MemoryMiB follow from the
+// family and size by rule, so for some they are only near AWS's figures.
+type InstanceType struct {
+	Name             string
+	Architecture     string // "x86_64" or "arm64"
+	VCPUs, MemoryMiB int
+	GPUs             int
+	GPUManufacturer  string // "NVIDIA" or "AMD"
+	NeuronDevices    int
+}
+
+// Sizes are written short: "2" is 2xlarge. After a colon comes the number of accelerators.
+const (
+	burstable = "nano micro small medium large xlarge 2"
+	upTo24    = "large xlarge 2 4 8 12 16 24"
+	upTo32    = upTo24 + " 32"
+	graviton  = "medium large xlarge 2 4 8 12 16"
+	gSizes    = "xlarge:1 2:1 4:1 8:1 12:4 16:1 24:4 48:8"
+)
+
+var families = []struct{ names, architecture, sizes, accelerator string }{
+	{"t2 t3 t3a", "x86_64", burstable, ""},
+	{"t4g", "arm64", burstable, ""},
+	{"m4", "x86_64", "large xlarge 2 4 10 16", ""},
+	{"c4", "x86_64", "large xlarge 2 4 8", ""},
+	{"r4 i3", "x86_64", "large xlarge 2 4 8 16", ""},
+	{"m5 m5d m5n m5dn r5 r5d r5b r5n r5dn", "x86_64", upTo24 + " metal", ""},
+	{"m5a m5ad r5a r5ad c5a c5ad", "x86_64", upTo24, ""},
+	{"c5 c5d", "x86_64", "large xlarge 2 4 9 12 18 24 metal", ""},
+	{"c5n", "x86_64", "large xlarge 2 4 9 18 metal", ""},
+	{"m6i m6id m6in m6idn c6i c6id c6in r6i r6id r6in r6idn i4i", "x86_64", upTo32 + " metal", ""},
+	{"m6a c6a r6a", "x86_64", upTo32 + " 48 metal", ""},
+	{"m7i c7i r7i i7i", "x86_64", upTo24 + " 48 metal-24xl metal-48xl", ""},
+	{"m8i c8i r8i", "x86_64", upTo32 + " 48 96 metal-48xl metal-96xl", ""},
+	{"m7i-flex c7i-flex m8i-flex c8i-flex r8i-flex", "x86_64", "large xlarge 2 4 8 12 16", ""},
+	{"m7a c7a r7a", "x86_64", "medium " + upTo32 + " 48 metal-48xl", ""},
+	{"m8a c8a r8a", "x86_64", "medium " + upTo24 + " 48 metal-24xl metal-48xl", ""},
+	{"m5zn z1d", "x86_64", "large xlarge 2 3 6 12 metal", ""},
+	{"i3en", "x86_64", "large xlarge 2 3 6 12 24 metal", ""},
+	{"d3", "x86_64", "xlarge 2 4 8", ""},
+	{"x2idn", "x86_64", "16 24 32 metal", ""},
+	{"x2iedn", "x86_64", "xlarge 2 4 8 16 24 32 metal", ""},
+	{"a1", "arm64", "medium large xlarge 2 4 metal", ""},
+	{"m6g m6gd c6g c6gd r6g r6gd m7g m7gd c7g c7gd c7gn r7g r7gd x2gd", "arm64", graviton + " metal", ""},
+	{"c6gn", "arm64", graviton, ""},
+	{"m8g m8gd c8g c8gd c8gn r8g r8gd x8g", "arm64", graviton + " 24 48 metal-24xl metal-48xl", ""},
+	{"i4g im4gn", "arm64", "large xlarge 2 4 8 16", ""},
+	{"i8g", "arm64", upTo24 + " 48 metal-24xl", ""},
+	{"g4dn", "x86_64", "xlarge:1 2:1 4:1 8:1 12:4 16:1 metal:8", "NVIDIA"},
+	{"g5 g6 g6e", "x86_64", gSizes, "NVIDIA"},
+	{"gr6", "x86_64", "4:1 8:1", "NVIDIA"},
+	{"g5g", "arm64", "xlarge:1 2:1 4:1 8:1 16:2 metal:2", "NVIDIA"},
+	{"g4ad", "x86_64", "xlarge:1 2:1 4:1 8:2 16:4", "AMD"},
+	{"p2", "x86_64", "xlarge:1 8:8 16:16", "NVIDIA"},
+	{"p3", "x86_64", "2:1 8:4 16:8", "NVIDIA"},
+	{"p3dn p4d p4de", "x86_64", "24:8", "NVIDIA"},
+	{"p5", "x86_64", "4:1 48:8", "NVIDIA"},
+	{"p5e p5en p6-b200", "x86_64", "48:8", "NVIDIA"},
+	{"inf1", "x86_64", "xlarge:1 2:1 6:4 24:16", "Neuron"},
+	{"inf2", "x86_64", "xlarge:1 8:1 24:6 48:12", "Neuron"},
+	{"trn1", "x86_64", "2:1 32:16", "Neuron"},
+	{"trn1n", "x86_64", "32:16", "Neuron"},
+	{"trn2", "x86_64", "48:16", "Neuron"},
+}
+
+var catalogue = sync.OnceValue(func() map[string]InstanceType {
+	all := map[string]InstanceType{}
+	for _, f := range families {
+		for name := range strings.FieldsSeq(f.names) {
+			for entry := range strings.FieldsSeq(f.sizes) {
+				size, devices, _ := strings.Cut(entry, ":")
+				t := sized(name, size)
+				t.Architecture = f.architecture
+				if count, _ := strconv.Atoi(devices); f.accelerator == "Neuron" { // blank is none
+					t.NeuronDevices = count
+				} else {
+					t.GPUs, t.GPUManufacturer = count, f.accelerator
+				}
+				all[t.Name] = t
+			}
+		}
+	}
+	return all
+})
+
+func sized(family, size string) InstanceType {
+	vcpus := map[string]int{"medium": 1, "large": 2, "xlarge": 4, "metal": 96, "metal-24xl": 96, "metal-48xl": 192, "metal-96xl": 384}[size]
+	if n, err := strconv.Atoi(size); err == nil {
+		vcpus, size = 4*n, size+"xlarge"
+	}
+	perCPU, ok := map[byte]int{'a': 2, 'c': 2, 'r': 8, 'i': 8, 'z': 8, 'p': 8, 'x': 16}[family[0]]
+	if !ok {
+		perCPU = 4
+	}
+	memory := vcpus * perCPU * 1024
+	if small, ok := map[string]int{"nano": 512, "micro": 1024, "small": 2048, "medium": 4096}[size]; ok && family[0] == 't' {
+		vcpus, memory = 2, small
+	}
+	return InstanceType{Name: family + "." + size, VCPUs: vcpus, MemoryMiB: memory}
+}
+
+var typeNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(catalogue())) })
+
+type typeInfo struct {
+	Name          string   `xml:"instanceType"`
+	Architectures []string `xml:"processorInfo>supportedArchitectures>item"`
+	VCPUs         int      `xml:"vCpuInfo>defaultVCpus"`
+	Memory        int      `xml:"memoryInfo>sizeInMiB"`
+	UsageClasses  []string `xml:"supportedUsageClasses>item"`
+	GPU           *gpuInfo `xml:"gpuInfo"`
+	Neuron        *neuron  `xml:"neuronInfo"`
+}
+
+type gpuInfo struct {
+	Manufacturer string `xml:"gpus>item>manufacturer"`
+	Count        int    `xml:"gpus>item>count"`
+}
+
+type neuron struct {
+	Count int `xml:"neuronDevices>item>count"`
+}
+
+var typeFilters = filters[typeInfo]{
+	"instance-type":                         func(t typeInfo) []string { return one(t.Name) },
+	"processor-info.supported-architecture": func(t typeInfo) []string { return t.Architectures },
+	"supported-usage-class":                 func(t typeInfo) []string { return t.UsageClasses },
+}
+
+func (*region) describeInstanceTypes(p *params) (reply, error) {
+	names := p.Strings("InstanceType")
+	if unknown := where(names, func(name string) bool { return catalogue()[name].Name == "" }); len(unknown) > 0 {
+		return nil, refuse("InvalidInstanceType", "The following supplied instance types do not exist: [%s]", strings.Join(unknown, ", "))
+	}
+	if len(names) > 100 {
+		return nil, refuse("InvalidParameterValue", "At most 100 instance types can be given.")
+	}
+	if len(names) == 0 {
+		names = typeNames()
+	}
+	return list(p, "instanceTypeSet", each(names, func(name string) typeInfo {
+		t := catalogue()[name]
+		info := typeInfo{Name: name, Architectures: one(t.Architecture), VCPUs: t.VCPUs, Memory: t.MemoryMiB, UsageClasses: []string{"on-demand", "spot"}}
+		if t.GPUs > 0 {
+			info.GPU = &gpuInfo{t.GPUManufacturer, t.GPUs}
+		}
+		if t.NeuronDevices > 0 {
+			info.Neuron = &neuron{t.NeuronDevices}
+		}
+		return info
+	}), typeFilters, pageLimits{5, 100, 100})
+}
+
+type offering struct {
+	Name         string `xml:"instanceType"`
+	LocationType string `xml:"locationType"`
+	Location     string `xml:"location"`
+}
+
+var offeringFilters = filters[offering]{
+	"instance-type": func(o offering) []string { return one(o.Name) },
+	"location":      func(o offering) []string { return one(o.Location) },
+}
+
+func (r *region) describeOfferings(p *params) (reply, error) {
+	locationType, locations := "region", one(r.Region)
+	switch asked := p.Get("LocationType"); asked {
+	case "availability-zone":
+		locationType, locations = asked, each(r.zones, func(z *zone) string { return z.Name })
+	case "availability-zone-id":
+		locationType, locations = asked, each(r.zones, func(z *zone) string { return z.ID })
+	}
+	var all []offering
+	for _, name := range typeNames() {
+		for _, location := range locations {
+			all = append(all, offering{name, locationType, location})
+		}
+	}
+	return list(p, "instanceTypeOfferingSet", all, offeringFilters, pageLimits{5, 1000, 1000})
+}
