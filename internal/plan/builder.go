@@ -28,8 +28,14 @@ type builder struct {
 	desired, target spec.Fields
 	// removals holds the keys to remove from each map or list.
 	removals map[spec.Path][]string
-	// reverts holds the paths whose drift is being put back.
-	reverts map[spec.Path]bool
+	// pending holds the paths to carry out, and reverts those of them that put drift back.
+	pending, reverts map[spec.Path]bool
+	// settable lists, sorted, the paths that a step may have to set or remove.
+	settable []spec.Path
+	// families holds the live node groups by their names in the spec.
+	families map[string]*family
+	// templates holds the names of our launch templates that the plan needs.
+	templates map[string]bool
 
 	// version is the control plane's version now, or at creation. hops lists the
 	// versions that it is to move through.
@@ -39,6 +45,8 @@ type builder struct {
 	placement placement
 	// roles are the generated roles that the plan needs.
 	roles []Role
+	// roleReleases holds, by ARN, the steps that remove a generated role's users.
+	roleReleases map[string][]string
 	// beforeNodes lists the steps that must end before a node group is created;
 	// nodeSteps those that create the groups.
 	beforeNodes, nodeSteps []string
@@ -47,7 +55,11 @@ type builder struct {
 }
 
 func newBuilder(in Input) *builder {
-	b := &builder{Input: in, index: map[string]int{}, removals: map[spec.Path][]string{}, reverts: map[spec.Path]bool{}}
+	b := &builder{
+		Input: in, index: map[string]int{}, removals: map[spec.Path][]string{},
+		pending: map[spec.Path]bool{}, reverts: map[spec.Path]bool{}, templates: map[string]bool{},
+	}
+	b.families = familiesOf(in.Observed, in.Running)
 	b.Result.Memory = in.Memory.clone()
 	return b
 }
@@ -90,17 +102,26 @@ func (b *builder) warn(format string, args ...any) {
 func (b *builder) marked(key string) string { return b.Result.Memory.Marks[key] }
 func (b *builder) mark(key, value string)   { b.Result.Memory.mark(key, value) }
 
-// sets returns, for Step.Sets, the wanted values at and within the paths, and the removals there.
+// sets returns, for Step.Sets, what is to be carried out at and within the paths: values and removals.
 func (b *builder) sets(paths ...spec.Path) spec.Fields {
-	fields := b.target.Within(paths...)
-	for container, keys := range b.removals {
-		for _, key := range keys {
-			if p := container.Key(key); within(paths, p) {
-				fields[p] = ""
+	fields := spec.Fields{}
+	for _, outer := range paths {
+		i, _ := slices.BinarySearch(b.settable, outer)
+		for ; i < len(b.settable) && strings.HasPrefix(string(b.settable[i]), string(outer)); i++ {
+			if p := b.settable[i]; outer.Contains(p) {
+				fields[p] = b.target[p]
 			}
 		}
 	}
 	return fields
+}
+
+// wants tells whether anything is to be carried out at or within the paths.
+func (b *builder) wants(paths ...spec.Path) bool { return len(b.sets(paths...)) > 0 }
+
+// running tells whether the step is in flight.
+func (b *builder) running(id string) bool {
+	return slices.ContainsFunc(b.Running, func(r Running) bool { return r.ID == id })
 }
 
 // changes lists, for Step.Changes, where the fields differ from what was seen.
@@ -108,7 +129,7 @@ func (b *builder) changes(sets spec.Fields) []Change {
 	var changes []Change
 	for _, p := range sets.Paths() {
 		from, to := b.Result.Seen[p], sets[p]
-		blank := to == spec.Present || from == "" && (to == "[]" || to == "false")
+		blank := to == spec.Present || from == "" && (to == "[]" || to == "false") // says nothing at creation
 		if from != to && !blank && !namesElement(p) {
 			changes = append(changes, Change{Path: p, From: raw(from), To: raw(to)})
 		}

@@ -1,0 +1,284 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// networkPlanner adds the steps that make or repair the parts of one VPC.
+type networkPlanner struct {
+	*builder
+	vpc NetworkPart
+	// vpcStep is blank once the VPC is ready.
+	vpcStep string
+	block   netip.Prefix
+	zones   []string
+	nat     string
+}
+
+// networkRef is a part as those that depend on it see it: its id if it exists, and its step if it has one.
+type networkRef struct {
+	Item
+	step string
+}
+
+// networkTier is what the subnets of one purpose share.
+type networkTier struct {
+	name, roleTag string
+	public        bool
+}
+
+var (
+	networkPublic  = networkTier{"public", "kubernetes.io/role/elb", true}
+	networkPrivate = networkTier{"private", "kubernetes.io/role/internal-elb", false}
+	networkPods    = networkTier{name: "pods"}
+)
+
+func (n *networkPlanner) plan() {
+	n.planVPC()
+	var public, private []networkRef
+	for i, zone := range n.zones {
+		// The nodes' subnets take a quarter of the range each; the others share the last quarter.
+		forPrivate, forPublic := networkSlice(n.block, 2, i), networkSlice(n.block, 4, 12+i)
+		if n.nat == spec.NATNone {
+			forPrivate, forPublic = forPublic, forPrivate
+		}
+		private = append(private, n.planSubnet(networkPrivate, zone, forPrivate, n.ipv6Slice(i), n.vpcStep))
+		public = append(public, n.planSubnet(networkPublic, zone, forPublic, n.ipv6Slice(16+i), n.vpcStep))
+	}
+	pods := n.planPods()
+
+	gateway := n.planGateway()
+	publicRoutes, privateRoutes := map[string]networkRef{AnyIPv4: gateway}, map[string]networkRef{}
+	if n.ipv6() {
+		publicRoutes[AnyIPv6], privateRoutes[AnyIPv6] = gateway, n.planEgressGateway()
+	}
+	routed := []networkRef{n.planRouteTable("public", publicRoutes, public)}
+	for i, zone := range n.zones {
+		if n.nat == spec.NATPerZone || n.nat == spec.NATSingle && i == 0 {
+			privateRoutes[AnyIPv4] = n.planNAT(zone, public[i], gateway)
+		}
+		users := []networkRef{private[i]}
+		if pod, ok := pods[zone]; ok {
+			users = append(users, pod)
+		}
+		routed = append(routed, n.planRouteTable("private-"+zone, privateRoutes, users))
+	}
+
+	p := &n.placement
+	p.control, p.controlAfter = networkIDs(private), networkSteps(private...)
+	p.nodes, p.nodesAfter = p.control, networkSteps(slices.Concat(private, routed)...)
+	if n.nat == spec.NATNone {
+		p.nodes, p.nodesAfter, p.nodesPublic = networkIDs(public), networkSteps(append(public, routed[0])...), true
+	}
+}
+
+// find returns our part of that name. One that belongs to no VPC yet will do if ours has none.
+func (n *networkPlanner) find(kind, name string) (found NetworkPart) {
+	for _, p := range n.networkParts(kind) {
+		switch {
+		case p.Tags[PartTag] != name:
+		case p.VPC != "" && p.VPC == n.vpc.ID:
+			return p
+		case p.VPC == "" && found.ID == "":
+			found = p
+		}
+	}
+	return found
+}
+
+func (n *networkPlanner) tags(name string) map[string]string {
+	return n.Owner.Tagged(map[string]string{PartTag: name, "Name": n.Owner.Cluster + "-" + name})
+}
+
+// step adds the step that makes a part. The id is the same whether it creates, finishes or waits.
+func (n *networkPlanner) step(kind, name string, live NetworkPart, s Step) networkRef {
+	s.Action, s.Resource = "create-"+kind, kind+"/"+name
+	s.After = without(s.After, []string{""})
+	if s.Await != nil {
+		s.Call, s.Once = nil, false
+	}
+	return networkRef{Item{kind, live.ID}, n.add(s)}
+}
+
+func networkChange(field string, to any) Change {
+	return change(spec.Path("network").Field(field), nil, to)
+}
+
+func (n *networkPlanner) planVPC() {
+	call := MakeVPC{ID: n.vpc.ID, CIDR: n.block.String(), AddIPv6: n.ipv6() && n.vpc.IPv6CIDR == "", Tags: n.tags("vpc")}
+	s := Step{Call: call, Once: call.ID == "" || call.AddIPv6, Changes: []Change{networkChange("dnsHostnames", true)}}
+	switch {
+	case call.ID == "":
+		s.Changes = []Change{change(networkCIDRPath, nil, call.CIDR), change(networkNATPath, nil, n.nat), networkChange("zones", n.zones)}
+	case n.vpc.Status == StatusCreating:
+		s.Await = &Handle{Kind: AwaitVPCReady, ID: call.ID}
+	case n.vpc.Hostnames && !call.AddIPv6:
+		return
+	}
+	if call.AddIPv6 {
+		s.Changes = append(s.Changes, networkChange("ipv6", true))
+	}
+	n.vpcStep = n.step(KindVPC, n.Owner.Cluster, n.vpc, s).step
+}
+
+// ipv6Slice is the VPC's i-th /64, or blank.
+func (n *networkPlanner) ipv6Slice(i int) string {
+	block, err := netip.ParsePrefix(n.vpc.IPv6CIDR)
+	if err != nil || !n.ipv6() {
+		return ""
+	}
+	return networkSlice(block, 64-block.Bits(), i).String()
+}
+
+func (n *networkPlanner) planSubnet(tier networkTier, zone string, block netip.Prefix, ipv6, after string) networkRef {
+	name := tier.name + "-" + zone
+	live := n.find(KindSubnet, name)
+	call := MakeSubnet{ID: live.ID, VPC: n.vpc.ID, PublicIP: tier.public && !live.PublicIP, AssignIPv6: n.ipv6() && !live.AssignIPv6}
+	var changes []Change
+	if live.ID == "" {
+		call.Zone, call.CIDR, call.Tags = zone, block.String(), n.tags(name)
+		changes = append(changes, networkChange("cidr", call.CIDR))
+	}
+	if live.IPv6CIDR == "" {
+		call.IPv6CIDR = ipv6
+	}
+	if _, has := live.Tags[tier.roleTag]; !has && tier.roleTag != "" {
+		call.Tags = copyOf(call.Tags)
+		call.Tags[tier.roleTag] = "1"
+		changes = append(changes, change(spec.Path("network.tags").Key(tier.roleTag), nil, "1"))
+	}
+	if call.PublicIP {
+		changes = append(changes, networkChange("publicAddresses", true))
+	}
+	if call.AssignIPv6 {
+		changes = append(changes, networkChange("ipv6", true))
+	}
+	if len(changes) == 0 {
+		return networkRef{Item: live.Item}
+	}
+	return n.step(KindSubnet, name, live, Step{Call: call, Once: live.ID == "", Changes: changes, After: []string{after}})
+}
+
+func (n *networkPlanner) planGateway() networkRef {
+	const name = "internet"
+	live := n.find(KindGateway, name)
+	if live.VPC != "" {
+		return networkRef{Item: live.Item}
+	}
+	return n.step(KindGateway, n.Owner.Cluster, live, Step{
+		Call: MakeGateway{ID: live.ID, VPC: n.vpc.ID, Tags: n.tags(name)}, Once: live.ID == "",
+		Changes: []Change{networkChange("attachedTo", KindVPC+"/"+n.Owner.Cluster)}, After: []string{n.vpcStep},
+	})
+}
+
+func (n *networkPlanner) planEgressGateway() networkRef {
+	const name = "egress"
+	live := n.find(KindEgressGateway, name)
+	if live.VPC != "" {
+		return networkRef{Item: live.Item}
+	}
+	return n.step(KindEgressGateway, n.Owner.Cluster, NetworkPart{}, Step{
+		Call:    MakeEgressGateway{VPC: n.vpc.ID, Tags: n.tags(name)},
+		Changes: []Change{networkChange("attachedTo", KindVPC+"/"+n.Owner.Cluster)}, After: []string{n.vpcStep},
+	})
+}
+
+func (n *networkPlanner) planNAT(zone string, subnet, gateway networkRef) networkRef {
+	name := "nat-" + zone
+	live := n.find(KindNAT, name)
+	s := Step{Changes: []Change{networkChange("subnet", networkPublic.name+"-"+zone)}, Note: "AWS charges for a NAT gateway by the hour."}
+	switch {
+	case live.Status == StatusCreating:
+		s.Await = &Handle{Kind: AwaitNATAvailable, ID: live.ID}
+	case live.Status == StatusDeleting: // its address is not free until it is gone
+		s.Await = &Handle{Kind: AwaitNATGone, ID: live.ID}
+	case live.ID != "":
+		return networkRef{Item: live.Item}
+	default:
+		address := networkRef{Item: n.find(KindAddress, name).Item}
+		if address.ID == "" {
+			address = n.step(KindAddress, zone, NetworkPart{}, Step{
+				Call: MakeAddress{Tags: n.tags(name)}, Once: true, Changes: []Change{networkChange("for", KindNAT+"/"+zone)},
+			})
+		}
+		s.Call, s.After = MakeNAT{Subnet: subnet.ID, Address: address.ID, Tags: n.tags(name)}, networkSteps(subnet, gateway, address)
+	}
+	return n.step(KindNAT, zone, NetworkPart{}, s)
+}
+
+// planRouteTable adds what is missing or dead. A route or a subnet that somebody has pointed elsewhere is theirs.
+func (n *networkPlanner) planRouteTable(name string, routes map[string]networkRef, subnets []networkRef) networkRef {
+	live := n.find(KindRouteTable, name)
+	call := MakeRouteTable{ID: live.ID, VPC: n.vpc.ID, Tags: n.tags(name)}
+	s := Step{After: []string{n.vpcStep}}
+	for _, destination := range slices.Sorted(maps.Keys(routes)) {
+		target := routes[destination]
+		if current, has := live.Routes[destination]; current == "" {
+			call.Routes = append(call.Routes, Route{destination, target.Item, has})
+			s.After = append(s.After, target.step)
+			s.Changes = append(s.Changes, change(spec.Path("network.routes").Key(destination), nil, target.shown()))
+		}
+	}
+	var joining []string
+	for _, subnet := range subnets {
+		if !n.hasRouteTable(subnet.ID) {
+			call.Subnets, joining = append(call.Subnets, subnet.ID), append(joining, subnet.shown())
+			s.After = append(s.After, subnet.step)
+		}
+	}
+	if len(joining) > 0 {
+		s.Changes = append(s.Changes, networkChange("subnets", joining))
+	}
+	if len(joining) == 0 && (len(call.Routes) == 0 || live.ID == "") {
+		return networkRef{Item: live.Item}
+	}
+	s.Call = call
+	return n.step(KindRouteTable, name, live, s)
+}
+
+func (n *networkPlanner) hasRouteTable(subnet string) bool {
+	return slices.ContainsFunc(n.Observed.Infra.Network.Parts, func(p NetworkPart) bool {
+		return p.Kind == KindRouteTable && slices.Contains(p.Subnets, subnet)
+	})
+}
+
+// shown is the part's id, or its step's resource while it has none.
+func (r networkRef) shown() string {
+	_, resource, _ := strings.Cut(r.step, " ")
+	return cmp.Or(r.ID, resource)
+}
+
+func networkIDs(refs []networkRef) (ids []string) {
+	for _, r := range refs {
+		if r.ID != "" {
+			ids = append(ids, r.ID)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func networkSteps(refs ...networkRef) (steps []string) {
+	for _, r := range refs {
+		if r.step != "" {
+			steps = append(steps, r.step)
+		}
+	}
+	return steps
+}
+
+// networkSlice cuts a range into 2^bits equal slices and returns the i-th.
+func networkSlice(block netip.Prefix, bits, i int) netip.Prefix {
+	address, length := block.Masked().Addr().AsSlice(), block.Bits()+bits
+	for bit := length - 1; i > 0; bit, i = bit-1, i>>1 {
+		address[bit/8] |= byte(i&1) << (7 - bit%8)
+	}
+	start, _ := netip.AddrFromSlice(address)
+	return netip.PrefixFrom(start, length)
+}
