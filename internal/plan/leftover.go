@@ -20,7 +20,7 @@ const (
 const (
 	// AwaitInterfaceFree ends when the interface ID is gone or detached.
 	AwaitInterfaceFree = "interface-free"
-	// AwaitInstancesGone ends when the cluster has no more of Karpenter's instances in the VPC ID.
+	// AwaitInstancesGone ends when none of Karpenter's instances in the VPC ID is shutting down.
 	AwaitInstancesGone = "instances-gone"
 )
 

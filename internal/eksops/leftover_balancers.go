@@ -1,0 +1,137 @@
+package eksops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing/types"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// leftoverTagBatch is how many resources' tags Elastic Load Balancing gives at once.
+const leftoverTagBatch = 20
+
+type leftoverTagReader func(ctx context.Context, ids []string, into map[string]map[string]string) error
+
+// claim notes those of the ids that carry the cluster's tags, and returns the others.
+func (r *leftoverReader) claim(ctx context.Context, kind string, ids []string, read leftoverTagReader) (others []string, err error) {
+	if !r.proof {
+		return ids, nil
+	}
+	tags := map[string]map[string]string{}
+	for batch := range slices.Chunk(ids, leftoverTagBatch) {
+		err := read(ctx, batch, tags)
+		if absent(err) { // one that has just gone fails the whole batch
+			for _, id := range batch {
+				if err = unlessAbsent(read(ctx, []string{id}, tags)); err != nil {
+					break
+				}
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range ids {
+		if have, exists := tags[id]; r.proves(have) {
+			r.found = append(r.found, r.leftover(kind, &id, plan.ClaimCluster, unlessBlank(have["kubernetes.io/service-name"])))
+		} else if exists {
+			others = append(others, id)
+		}
+	}
+	return others, nil
+}
+
+func (c *Client) readBalancerTags(ctx context.Context, arns []string, into map[string]map[string]string) error {
+	out, err := c.elbv2.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: arns})
+	for _, d := range orZero(out).TagDescriptions {
+		tags := map[string]string{}
+		for _, tag := range d.Tags {
+			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+		into[aws.ToString(d.ResourceArn)] = tags
+	}
+	return err
+}
+
+func (c *Client) readClassicBalancerTags(ctx context.Context, names []string, into map[string]map[string]string) error {
+	out, err := c.elb.DescribeTags(ctx, &elb.DescribeTagsInput{LoadBalancerNames: names})
+	for _, d := range orZero(out).TagDescriptions {
+		tags := map[string]string{}
+		for _, tag := range d.Tags {
+			tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+		}
+		into[aws.ToString(d.LoadBalancerName)] = tags
+	}
+	return err
+}
+
+func (r *leftoverReader) readBalancers(ctx context.Context) error {
+	balancers, err := allPages(func(marker *string) ([]elbv2types.LoadBalancer, *string, error) {
+		out, err := r.elbv2.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{Marker: marker})
+		return orZero(out).LoadBalancers, orZero(out).NextMarker, err
+	})
+	if err != nil {
+		return err
+	}
+	var arns []string
+	for _, b := range balancers {
+		if aws.ToString(b.VpcId) == r.vpc {
+			arns = append(arns, aws.ToString(b.LoadBalancerArn))
+		}
+	}
+	others, err := r.claim(ctx, plan.KindLoadBalancer, arns, r.readBalancerTags)
+	for _, arn := range others {
+		_, name, _ := strings.Cut(arn, "/")
+		r.balancers = append(r.balancers, "ELB "+name)
+	}
+	return err
+}
+
+func (r *leftoverReader) readClassicBalancers(ctx context.Context) error {
+	balancers, err := allPages(func(marker *string) ([]elbtypes.LoadBalancerDescription, *string, error) {
+		out, err := r.elb.DescribeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{Marker: marker})
+		return orZero(out).LoadBalancerDescriptions, orZero(out).NextMarker, err
+	})
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, b := range balancers {
+		if aws.ToString(b.VPCId) == r.vpc {
+			names = append(names, aws.ToString(b.LoadBalancerName))
+		}
+	}
+	others, err := r.claim(ctx, plan.KindClassicLoadBalancer, names, r.readClassicBalancerTags)
+	for _, name := range others {
+		r.balancers = append(r.balancers, "ELB "+name)
+	}
+	return err
+}
+
+func (r *leftoverReader) readTargetGroups(ctx context.Context) error {
+	if !r.proof {
+		return nil
+	}
+	groups, err := allPages(func(marker *string) ([]elbv2types.TargetGroup, *string, error) {
+		out, err := r.elbv2.DescribeTargetGroups(ctx, &elbv2.DescribeTargetGroupsInput{Marker: marker})
+		return orZero(out).TargetGroups, orZero(out).NextMarker, err
+	})
+	if err != nil {
+		return err
+	}
+	var arns []string
+	for _, g := range groups {
+		if aws.ToString(g.VpcId) == r.vpc {
+			arns = append(arns, aws.ToString(g.TargetGroupArn))
+		}
+	}
+	_, err = r.claim(ctx, plan.KindTargetGroup, arns, r.readBalancerTags)
+	return err
+}

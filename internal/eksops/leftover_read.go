@@ -1,0 +1,234 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// leftoverLimit bounds how many leftovers of one kind and claim an observation holds.
+// The rest come into view as those go.
+const leftoverLimit = 100
+
+// leftoverReader searches one VPC.
+type leftoverReader struct {
+	*Client
+	vpc string
+	// proof tells that the VPC is our cluster's, so that the cluster's tags count.
+	proof bool
+	// own tells that eksward made the VPC, and gone that the cluster no longer exists.
+	own, gone bool
+	network   plan.LiveNetwork
+	// balancers holds the descriptions of the interfaces of others' load balancers.
+	balancers []string
+	found     []plan.Leftover
+}
+
+// observeLeftovers searches the cluster's VPC, and any other that holds something of the record's.
+func (c *Client) observeLeftovers(ctx context.Context, req Request, cluster *plan.LiveCluster, network plan.LiveNetwork) ([]plan.Leftover, error) {
+	home, ours := req.Marks[plan.MarkVPC], cluster != nil && c.Owner.Owns(cluster.Tags)
+	if ours {
+		home = cmp.Or(cluster.VPC, home)
+	} else if cluster != nil && cmp.Or(cluster.VPC, home) == home {
+		home = "" // the tags now name somebody else's cluster
+	}
+	vpcs, made := []string{home}, map[string]bool{}
+	for _, p := range network.Parts {
+		if c.Owner.Owns(p.Tags) && p.Kind == plan.KindVPC {
+			vpcs, made[p.ID] = append(vpcs, p.ID), true
+		} else if c.Owner.Owns(p.Tags) {
+			vpcs = append(vpcs, p.VPC)
+		}
+	}
+	var all []plan.Leftover
+	for _, vpc := range sortedSet(vpcs) {
+		r := &leftoverReader{Client: c, vpc: vpc, proof: vpc == home, own: made[vpc], gone: !ours, network: network}
+		for _, read := range []func(context.Context) error{
+			r.readBalancers, r.readClassicBalancers, r.readTargetGroups, r.readSecurityGroups, r.readInstances, r.readInterfaces, r.readEndpoints,
+		} {
+			if err := read(ctx); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, r.found...)
+	}
+	slices.SortFunc(all, func(a, b plan.Leftover) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID)) })
+	counts := map[string]int{}
+	return slices.DeleteFunc(all, func(l plan.Leftover) bool {
+		counts[l.Kind+string(l.Claim)]++
+		return counts[l.Kind+string(l.Claim)] > leftoverLimit && l.Kind != plan.KindSecurityGroup
+	}), nil
+}
+
+// leftoverTagged tells whether the tags are those that EKS and Kubernetes' controllers give what they make for this cluster.
+func (c *Client) leftoverTagged(tags map[string]string) bool {
+	if use, ok := tags["kubernetes.io/cluster/"+c.Owner.Cluster]; ok && use != "owned" {
+		return false
+	} else if ok {
+		return true
+	}
+	return slices.ContainsFunc([]string{
+		"elbv2.k8s.aws/cluster", "cluster.k8s.amazonaws.com/name", "eks:eks-cluster-name", "aws:eks:cluster-name",
+	}, func(key string) bool { return tags[key] == c.Owner.Cluster })
+}
+
+func (r *leftoverReader) proves(tags map[string]string) bool {
+	return r.proof && r.leftoverTagged(tags)
+}
+
+func (r *leftoverReader) leftover(kind string, id *string, claim plan.Claim, note *string) plan.Leftover {
+	return plan.Leftover{Item: plan.Item{Kind: kind, ID: aws.ToString(id)}, Claim: claim, VPC: r.vpc, Note: aws.ToString(note)}
+}
+
+// pins tells whether any of the security groups is one that is to go.
+func (r *leftoverReader) pins(groups []string) bool {
+	return slices.ContainsFunc(r.found, func(l plan.Leftover) bool { return l.Claim == plan.ClaimCluster && slices.Contains(groups, l.ID) })
+}
+
+func (c *Client) describeLeftoverGroups(ctx context.Context, filters []ec2types.Filter) ([]ec2types.SecurityGroup, error) {
+	return allPages(func(token *string) ([]ec2types.SecurityGroup, *string, error) {
+		out, err := c.ec2.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{Filters: filters, NextToken: token})
+		return orZero(out).SecurityGroups, orZero(out).NextToken, err
+	})
+}
+
+func (r *leftoverReader) readSecurityGroups(ctx context.Context) error {
+	groups, err := r.describeLeftoverGroups(ctx, filterBy("vpc-id", r.vpc))
+	var rest []plan.Leftover
+	for _, g := range groups {
+		l := r.leftover(plan.KindSecurityGroup, g.GroupId, plan.ClaimOther, g.GroupName)
+		for _, rule := range slices.Concat(g.IpPermissions, g.IpPermissionsEgress) {
+			for _, pair := range rule.UserIdGroupPairs {
+				l.Groups = append(l.Groups, aws.ToString(pair.GroupId))
+			}
+		}
+		l.Groups = sortedSet(l.Groups)
+		switch {
+		case l.Note == "default" && r.own:
+			l.Claim = plan.ClaimPassing
+		case l.Note != "default" && r.proves(tagsFromEC2(g.Tags)):
+			l.Claim = plan.ClaimCluster
+			r.found = append(r.found, l)
+			continue
+		}
+		rest = append(rest, l)
+	}
+	r.found = append(r.found, slices.DeleteFunc(rest, func(l plan.Leftover) bool { return !r.own && !r.pins(l.Groups) })...)
+	return err
+}
+
+// karpenterInstances lists the cluster's instances that nothing else will end. Those of Auto Mode go with the cluster.
+func (c *Client) karpenterInstances(ctx context.Context, vpc string) (instances []ec2types.Instance, err error) {
+	filters := slices.Concat(filterBy("vpc-id", vpc), filterBy("tag:kubernetes.io/cluster/"+c.Owner.Cluster, "owned"),
+		filterBy("tag-key", "karpenter.sh/nodepool", "karpenter.sh/provisioner-name"))
+	reservations, err := allPages(func(token *string) ([]ec2types.Reservation, *string, error) {
+		out, err := c.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: filters, NextToken: token})
+		return orZero(out).Reservations, orZero(out).NextToken, err
+	})
+	for _, reservation := range reservations {
+		for _, i := range reservation.Instances {
+			if orZero(i.State).Name != ec2types.InstanceStateNameTerminated && !aws.ToBool(orZero(i.Operator).Managed) {
+				instances = append(instances, i)
+			}
+		}
+	}
+	return instances, err
+}
+
+func (r *leftoverReader) readInstances(ctx context.Context) error {
+	if !r.proof {
+		return nil
+	}
+	instances, err := r.karpenterInstances(ctx, r.vpc)
+	var ending []plan.Leftover
+	before := len(r.found)
+	for _, i := range instances {
+		l := r.leftover(plan.KindInstance, i.InstanceId, plan.ClaimCluster, nil)
+		if l.Ending = orZero(i.State).Name == ec2types.InstanceStateNameShuttingDown; l.Ending {
+			ending = append(ending, l)
+		} else {
+			r.found = append(r.found, l)
+		}
+	}
+	if len(r.found) == before { // else they could crowd out those that still run
+		r.found = append(r.found, ending...)
+	}
+	return err
+}
+
+func (c *Client) describeLeftoverInterfaces(ctx context.Context, filters []ec2types.Filter) ([]ec2types.NetworkInterface, error) {
+	return allPages(func(token *string) ([]ec2types.NetworkInterface, *string, error) {
+		out, err := c.ec2.DescribeNetworkInterfaces(ctx, &ec2.DescribeNetworkInterfacesInput{Filters: filters, NextToken: token})
+		return orZero(out).NetworkInterfaces, orZero(out).NextToken, err
+	})
+}
+
+// readInterfaces notes those in use only when the cluster and its instances are gone: until then most are the nodes'.
+func (r *leftoverReader) readInterfaces(ctx context.Context) error {
+	quiet := r.gone && !slices.ContainsFunc(r.found, func(l plan.Leftover) bool { return l.Kind == plan.KindInstance })
+	filters := filterBy("vpc-id", r.vpc)
+	if !quiet {
+		filters = append(filters, filterBy("status", "available")...)
+	}
+	interfaces, err := r.describeLeftoverInterfaces(ctx, filters)
+	for _, eni := range interfaces {
+		l := r.leftover(plan.KindInterface, eni.NetworkInterfaceId, r.claimInterface(eni), cmp.Or(orZero(eni.Attachment).InstanceId, eni.Description))
+		l.Subnet, l.Public = aws.ToString(eni.SubnetId), orZero(eni.Association).PublicIp != nil
+		for _, g := range eni.Groups {
+			l.Groups = append(l.Groups, aws.ToString(g.GroupId))
+		}
+		l.Groups = sortedSet(l.Groups)
+		inOurs := slices.ContainsFunc(r.network.Parts, func(p plan.NetworkPart) bool { return p.ID == l.Subnet && r.Owner.Owns(p.Tags) })
+		if l.Claim == plan.ClaimCluster || l.Claim != "" && (r.own || inOurs || r.pins(l.Groups)) {
+			r.found = append(r.found, l)
+		}
+	}
+	return err
+}
+
+// claimInterface is blank for that of our own NAT gateway, which has a step of its own.
+func (r *leftoverReader) claimInterface(eni ec2types.NetworkInterface) plan.Claim {
+	description := aws.ToString(eni.Description)
+	detached := eni.Status == ec2types.NetworkInterfaceStatusAvailable
+	controlPlane := r.proof && description == "Amazon EKS "+r.Owner.Cluster
+	switch {
+	case detached && !aws.ToBool(eni.RequesterManaged) && (controlPlane && r.gone || r.proves(tagsFromEC2(eni.TagSet))):
+		return plan.ClaimCluster
+	case controlPlane, strings.HasPrefix(description, "ELB ") && !slices.Contains(r.balancers, description):
+		return plan.ClaimPassing
+	case eni.Status == ec2types.NetworkInterfaceStatusDetaching && r.proves(tagsFromEC2(eni.TagSet)):
+		return plan.ClaimPassing
+	case r.own && strings.HasPrefix(description, "Interface for NAT Gateway "):
+		i := slices.IndexFunc(r.network.Parts, func(p plan.NetworkPart) bool { return strings.HasSuffix(description, " "+p.ID) })
+		if i < 0 {
+			return plan.ClaimPassing
+		}
+		if r.Owner.Owns(r.network.Parts[i].Tags) {
+			return ""
+		}
+	}
+	return plan.ClaimOther
+}
+
+func (r *leftoverReader) readEndpoints(ctx context.Context) error {
+	if !r.own {
+		return nil
+	}
+	endpoints, err := allPages(func(token *string) ([]ec2types.VpcEndpoint, *string, error) {
+		out, err := r.ec2.DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: filterBy("vpc-id", r.vpc), NextToken: token})
+		return orZero(out).VpcEndpoints, orZero(out).NextToken, err
+	})
+	for _, e := range endpoints {
+		if !hasPrefix(strings.ToLower(string(e.State)), "delet") {
+			r.found = append(r.found, r.leftover(plan.KindEndpoint, e.VpcEndpointId, plan.ClaimOther, e.ServiceName))
+		}
+	}
+	return err
+}

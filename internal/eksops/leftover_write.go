@@ -1,0 +1,97 @@
+package eksops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+func (c *Client) deleteLeftover(ctx context.Context, call plan.DeleteLeftover) (err error) {
+	id := &call.ID
+	switch call.Kind {
+	case plan.KindLoadBalancer:
+		_, err = c.elbv2.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: id}, once)
+	case plan.KindClassicLoadBalancer:
+		_, err = c.elb.DeleteLoadBalancer(ctx, &elb.DeleteLoadBalancerInput{LoadBalancerName: id}, once)
+	case plan.KindTargetGroup:
+		_, err = c.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: id}, once)
+	case plan.KindInterface:
+		_, err = c.ec2.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: id}, once)
+	case plan.KindSecurityGroup:
+		if err = c.revokeReferences(ctx, call.Referrers, call.ID); err == nil {
+			_, err = c.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: id}, once)
+		}
+	default:
+		err = fmt.Errorf("eksops: no leftover is of kind %q", call.Kind)
+	}
+	return err
+}
+
+// revokeReferences removes from the groups the rules that refer to the target, and no others.
+func (c *Client) revokeReferences(ctx context.Context, ids []string, target string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	groups, err := c.describeLeftoverGroups(ctx, filterBy("group-id", ids...))
+	if err != nil {
+		return err
+	}
+	for _, g := range groups {
+		if rules := leftoverRulesTo(g.IpPermissions, target); len(rules) > 0 {
+			_, err := c.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: g.GroupId, IpPermissions: rules})
+			if unlessAbsent(err) != nil {
+				return err
+			}
+		}
+		if rules := leftoverRulesTo(g.IpPermissionsEgress, target); len(rules) > 0 {
+			_, err := c.ec2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: g.GroupId, IpPermissions: rules})
+			if unlessAbsent(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func leftoverRulesTo(rules []ec2types.IpPermission, target string) (matching []ec2types.IpPermission) {
+	for _, rule := range rules {
+		if slices.ContainsFunc(rule.UserIdGroupPairs, func(p ec2types.UserIdGroupPair) bool { return aws.ToString(p.GroupId) == target }) {
+			matching = append(matching, ec2types.IpPermission{
+				IpProtocol: rule.IpProtocol, FromPort: rule.FromPort, ToPort: rule.ToPort, UserIdGroupPairs: []ec2types.UserIdGroupPair{{GroupId: &target}},
+			})
+		}
+	}
+	return matching
+}
+
+func (c *Client) terminateInstances(ctx context.Context, call plan.TerminateInstances) (Outcome, error) {
+	if _, err := c.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: call.IDs}, once); err != nil {
+		return Outcome{}, unlessAbsent(err)
+	}
+	return Outcome{Await: &plan.Handle{Kind: plan.AwaitInstancesGone, ID: call.VPC}}, nil
+}
+
+// pollInstances ends when none is shutting down. Any that still run are for the next plan.
+func (c *Client) pollInstances(ctx context.Context, vpc string) (Progress, error) {
+	instances, err := c.karpenterInstances(ctx, vpc)
+	if err != nil || slices.ContainsFunc(instances, func(i ec2types.Instance) bool { return orZero(i.State).Name == ec2types.InstanceStateNameShuttingDown }) {
+		return Progress{State: Running}, err
+	}
+	return Progress{State: Succeeded}, nil
+}
+
+func (c *Client) pollInterface(ctx context.Context, id string) (Progress, error) {
+	found, err := c.describeLeftoverInterfaces(ctx, filterBy("network-interface-id", id))
+	if err != nil || len(found) > 0 && (found[0].Status != ec2types.NetworkInterfaceStatusAvailable || aws.ToBool(found[0].RequesterManaged)) {
+		return Progress{State: Running}, err
+	}
+	return Progress{State: Succeeded}, nil
+}

@@ -1,0 +1,309 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+func networkTags(kind ec2types.ResourceType, tags map[string]string, intent Intent) []ec2types.TagSpecification {
+	all := map[string]string{plan.IntentTag: intent.Token}
+	maps.Copy(all, tags)
+	return []ec2types.TagSpecification{{ResourceType: kind, Tags: tagsForEC2(all)}}
+}
+
+// networkMade reports a new part, after one try at finishing it. That try often
+// fails, since EC2 hides what is new, and an error would invite a second create.
+// The next observation shows what is lacking, and any error surfaces then.
+func networkMade(kind string, id *string, finish func(id string) error) (Outcome, error) {
+	if finish != nil {
+		_ = finish(aws.ToString(id))
+	}
+	return Outcome{Created: []plan.Item{{Kind: kind, ID: aws.ToString(id)}}}, nil
+}
+
+func networkOn() *ec2types.AttributeBooleanValue {
+	return &ec2types.AttributeBooleanValue{Value: aws.Bool(true)}
+}
+
+func (c *Client) makeVPC(ctx context.Context, call plan.MakeVPC, intent Intent) (Outcome, error) {
+	finish := func(id string) error {
+		_, err := c.ec2.ModifyVpcAttribute(ctx, &ec2.ModifyVpcAttributeInput{VpcId: &id, EnableDnsHostnames: networkOn()})
+		return err
+	}
+	if call.ID != "" {
+		err := finish(call.ID)
+		if err == nil && call.AddIPv6 {
+			_, err = c.ec2.AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &call.ID, AmazonProvidedIpv6CidrBlock: aws.Bool(true)}, once)
+		}
+		return Outcome{}, err
+	}
+	out, err := c.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{
+		CidrBlock: &call.CIDR, AmazonProvidedIpv6CidrBlock: &call.AddIPv6, TagSpecifications: networkTags(ec2types.ResourceTypeVpc, call.Tags, intent),
+	}, once)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindVPC, orZero(out.Vpc).VpcId, finish)
+}
+
+func (c *Client) addRange(ctx context.Context, call plan.AddRange) (Outcome, error) {
+	if _, err := c.ec2.AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{VpcId: &call.VPC, CidrBlock: &call.CIDR}, once); err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindRange, aws.String(plan.RangeID(call.VPC, call.CIDR)), nil)
+}
+
+func (c *Client) makeSubnet(ctx context.Context, call plan.MakeSubnet, intent Intent) (_ Outcome, err error) {
+	finish := func(id string) (err error) { // EC2 takes one attribute a call
+		if call.PublicIP {
+			_, err = c.ec2.ModifySubnetAttribute(ctx, &ec2.ModifySubnetAttributeInput{SubnetId: &id, MapPublicIpOnLaunch: networkOn()})
+		}
+		if err == nil && call.AssignIPv6 {
+			_, err = c.ec2.ModifySubnetAttribute(ctx, &ec2.ModifySubnetAttributeInput{SubnetId: &id, AssignIpv6AddressOnCreation: networkOn()})
+		}
+		return err
+	}
+	if call.ID != "" {
+		if len(call.Tags) > 0 {
+			_, err = c.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{call.ID}, Tags: tagsForEC2(call.Tags)})
+		}
+		if err == nil && call.IPv6CIDR != "" {
+			_, err = c.ec2.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &call.ID, Ipv6CidrBlock: &call.IPv6CIDR}, once)
+		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		return Outcome{}, finish(call.ID)
+	}
+	out, err := c.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{
+		VpcId: &call.VPC, AvailabilityZone: &call.Zone, CidrBlock: &call.CIDR, Ipv6CidrBlock: unlessBlank(call.IPv6CIDR),
+		TagSpecifications: networkTags(ec2types.ResourceTypeSubnet, call.Tags, intent),
+	}, once)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindSubnet, orZero(out.Subnet).SubnetId, finish)
+}
+
+func (c *Client) makeGateway(ctx context.Context, call plan.MakeGateway, intent Intent) (Outcome, error) {
+	finish := func(id string) error {
+		_, err := c.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &id, VpcId: &call.VPC})
+		return networkUnlessDone(err)
+	}
+	if call.ID != "" {
+		return Outcome{}, finish(call.ID)
+	}
+	out, err := c.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{
+		TagSpecifications: networkTags(ec2types.ResourceTypeInternetGateway, call.Tags, intent),
+	}, once)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindGateway, orZero(out.InternetGateway).InternetGatewayId, finish)
+}
+
+// networkUnlessDone lets a call succeed that repeats one which a lagging read did not show.
+func networkUnlessDone(err error) error {
+	if hasCode(err, "Resource.AlreadyAssociated", "RouteAlreadyExists") {
+		return nil
+	}
+	return err
+}
+
+func (c *Client) makeEgressGateway(ctx context.Context, call plan.MakeEgressGateway, intent Intent) (Outcome, error) {
+	out, err := c.ec2.CreateEgressOnlyInternetGateway(ctx, &ec2.CreateEgressOnlyInternetGatewayInput{
+		VpcId: &call.VPC, ClientToken: &intent.Token, TagSpecifications: networkTags(ec2types.ResourceTypeEgressOnlyInternetGateway, call.Tags, intent),
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindEgressGateway, orZero(out.EgressOnlyInternetGateway).EgressOnlyInternetGatewayId, nil)
+}
+
+func (c *Client) makeAddress(ctx context.Context, call plan.MakeAddress, intent Intent) (Outcome, error) {
+	out, err := c.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{
+		Domain: ec2types.DomainTypeVpc, TagSpecifications: networkTags(ec2types.ResourceTypeElasticIp, call.Tags, intent),
+	}, once)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindAddress, out.AllocationId, nil)
+}
+
+func (c *Client) makeNAT(ctx context.Context, call plan.MakeNAT, intent Intent) (Outcome, error) {
+	out, err := c.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
+		SubnetId: &call.Subnet, AllocationId: &call.Address, ClientToken: &intent.Token,
+		TagSpecifications: networkTags(ec2types.ResourceTypeNatgateway, call.Tags, intent),
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	id := aws.ToString(orZero(out.NatGateway).NatGatewayId)
+	return Outcome{Await: &plan.Handle{Kind: plan.AwaitNATAvailable, ID: id}, Created: []plan.Item{{Kind: plan.KindNAT, ID: id}}}, nil
+}
+
+func (c *Client) makeRouteTable(ctx context.Context, call plan.MakeRouteTable, intent Intent) (Outcome, error) {
+	finish := func(id string) error {
+		for _, route := range call.Routes {
+			if err := networkUnlessDone(c.putRoute(ctx, id, route)); err != nil {
+				return err
+			}
+		}
+		for _, subnet := range call.Subnets {
+			_, err := c.ec2.AssociateRouteTable(ctx, &ec2.AssociateRouteTableInput{RouteTableId: &id, SubnetId: &subnet})
+			if networkUnlessDone(err) != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if call.ID != "" {
+		return Outcome{}, finish(call.ID)
+	}
+	out, err := c.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
+		VpcId: &call.VPC, ClientToken: &intent.Token, TagSpecifications: networkTags(ec2types.ResourceTypeRouteTable, call.Tags, intent),
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return networkMade(plan.KindRouteTable, orZero(out.RouteTable).RouteTableId, finish)
+}
+
+func (c *Client) putRoute(ctx context.Context, table string, route plan.Route) (err error) {
+	in := &ec2.CreateRouteInput{RouteTableId: &table, DestinationCidrBlock: &route.Destination}
+	if route.Destination == plan.AnyIPv6 {
+		in.DestinationCidrBlock, in.DestinationIpv6CidrBlock = nil, &route.Destination
+	}
+	switch route.Target.Kind {
+	case plan.KindNAT:
+		in.NatGatewayId = &route.Target.ID
+	case plan.KindEgressGateway:
+		in.EgressOnlyInternetGatewayId = &route.Target.ID
+	default:
+		in.GatewayId = &route.Target.ID
+	}
+	if !route.Replace {
+		_, err = c.ec2.CreateRoute(ctx, in)
+		return err
+	}
+	_, err = c.ec2.ReplaceRoute(ctx, &ec2.ReplaceRouteInput{
+		RouteTableId: &table, DestinationCidrBlock: in.DestinationCidrBlock, DestinationIpv6CidrBlock: in.DestinationIpv6CidrBlock,
+		NatGatewayId: in.NatGatewayId, EgressOnlyInternetGatewayId: in.EgressOnlyInternetGatewayId, GatewayId: in.GatewayId,
+	})
+	if absent(err) { // the new target may not be visible yet
+		return classedError{Propagating, err}
+	}
+	return err
+}
+
+func (c *Client) deleteNetworkPart(ctx context.Context, call plan.DeleteNetworkPart) (_ Outcome, err error) {
+	id := &call.ID
+	switch call.Kind {
+	case plan.KindNAT:
+		if _, err = c.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: id}, once); err == nil {
+			return Outcome{Await: &plan.Handle{Kind: plan.AwaitNATGone, ID: call.ID}}, nil
+		}
+	case plan.KindAddress:
+		_, err = c.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: id}, once)
+		if hasCode(err, "AuthFailure") { // how EC2 refuses an address that a NAT gateway still holds
+			err = classedError{InUse, err}
+		}
+	case plan.KindRouteTable:
+		err = c.deleteRouteTable(ctx, call.ID)
+	case plan.KindGateway:
+		if call.VPC != "" {
+			_, err = c.ec2.DetachInternetGateway(ctx, &ec2.DetachInternetGatewayInput{InternetGatewayId: id, VpcId: &call.VPC}, once)
+		}
+		if unlessAbsent(err) == nil || hasCode(err, "Gateway.NotAttached") {
+			_, err = c.ec2.DeleteInternetGateway(ctx, &ec2.DeleteInternetGatewayInput{InternetGatewayId: id}, once)
+		}
+	case plan.KindEgressGateway:
+		_, err = c.ec2.DeleteEgressOnlyInternetGateway(ctx, &ec2.DeleteEgressOnlyInternetGatewayInput{EgressOnlyInternetGatewayId: id}, once)
+	case plan.KindSubnet:
+		_, err = c.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: id}, once)
+	case plan.KindRange:
+		err = c.removeRange(ctx, call)
+	case plan.KindVPC:
+		_, err = c.ec2.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: id}, once)
+	default:
+		err = fmt.Errorf("eksops: a network has no part of kind %q", call.Kind)
+	}
+	return Outcome{}, unlessAbsent(err)
+}
+
+func (c *Client) deleteRouteTable(ctx context.Context, id string) error {
+	tables, err := c.describeNetworkTables(ctx, filterBy("route-table-id", id))
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		for _, a := range table.Associations {
+			_, err := c.ec2.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: a.RouteTableAssociationId})
+			if unlessAbsent(err) != nil {
+				return err
+			}
+		}
+	}
+	_, err = c.ec2.DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: &id}, once)
+	return err
+}
+
+func (c *Client) removeRange(ctx context.Context, call plan.DeleteNetworkPart) error {
+	vpcs, err := c.describeVPCs(ctx, filterBy("vpc-id", call.VPC))
+	for _, v := range vpcs {
+		for _, a := range v.CidrBlockAssociationSet {
+			if _, held := networkRangeStatus(a.CidrBlockState); held && plan.RangeID(call.VPC, aws.ToString(a.CidrBlock)) == call.ID {
+				_, err = c.ec2.DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: a.AssociationId}, once)
+			}
+		}
+	}
+	return err
+}
+
+// pollVPC follows a VPC or one of its ranges.
+func (c *Client) pollVPC(ctx context.Context, h plan.Handle) (Progress, error) {
+	vpc, _, _ := strings.Cut(h.ID, " ")
+	parts, err := c.listVPCs(ctx, filterBy("vpc-id", vpc))
+	i := slices.IndexFunc(parts, func(p plan.NetworkPart) bool { return p.ID == h.ID })
+	switch {
+	case err != nil:
+		return Progress{}, err
+	case i < 0:
+		return Progress{State: Missing}, nil
+	case parts[i].Status == plan.StatusCreating:
+		return Progress{State: Running}, nil
+	}
+	return Progress{State: Succeeded}, nil
+}
+
+func (c *Client) pollNAT(ctx context.Context, h plan.Handle) (Progress, error) {
+	nats, err := c.describeNATs(ctx, filterBy("nat-gateway-id", h.ID))
+	if err != nil {
+		return Progress{}, err
+	}
+	var nat ec2types.NatGateway
+	if len(nats) > 0 {
+		nat = nats[0]
+	}
+	over := nat.State == ec2types.NatGatewayStateDeleted || nat.State == ec2types.NatGatewayStateFailed
+	switch {
+	case h.Kind == plan.AwaitNATGone && (over || len(nats) == 0), h.Kind == plan.AwaitNATAvailable && nat.State == ec2types.NatGatewayStateAvailable:
+		return Progress{State: Succeeded}, nil
+	case len(nats) == 0:
+		return Progress{State: Missing}, nil
+	case over:
+		why := strings.TrimSpace(aws.ToString(nat.FailureCode) + " " + aws.ToString(nat.FailureMessage))
+		return Progress{State: Failed, Reason: "NAT gateway " + h.ID + ": " + cmp.Or(why, string(nat.State))}, nil
+	}
+	return Progress{State: Running}, nil
+}
