@@ -113,7 +113,7 @@ func (c *Client) pollCluster(ctx context.Context, h plan.Handle) (Progress, erro
 	case h.Kind == plan.AwaitClusterGone && live == nil:
 		return Progress{State: Succeeded}, nil
 	case h.Kind == plan.AwaitClusterGone:
-		return Progress{State: Running}, nil
+		return c.deletionProgress(h, live.Status, live.Issues), nil
 	case live == nil:
 		return Progress{State: Missing}, nil
 	}

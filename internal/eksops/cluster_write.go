@@ -20,7 +20,7 @@ func (c *Client) doCluster(ctx context.Context, call plan.Call, intent Intent) (
 		return c.createCluster(ctx, call, token)
 	case plan.DeleteCluster:
 		_, err := c.eks.DeleteCluster(ctx, &eks.DeleteClusterInput{Name: name}, once)
-		return deleting(plan.Handle{Kind: plan.AwaitClusterGone}, err)
+		return deleting(c.gone(plan.AwaitClusterGone, ""), err)
 	case plan.UpdateCluster:
 		in := clusterConfigInput(call)
 		in.Name, in.ClientRequestToken = name, token

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
@@ -63,6 +64,24 @@ func deleting(await plan.Handle, err error) (Outcome, error) {
 		return Outcome{}, unlessAbsent(err)
 	}
 	return Outcome{Await: &await}, nil
+}
+
+// staleFailure is how long after a delete a status of failure may be the one from before it.
+const staleFailure = time.Minute
+
+// gone awaits the end of a cluster or a node group. Its ID is the time of the delete.
+func (c *Client) gone(kind, name string) plan.Handle {
+	return plan.Handle{Kind: kind, Name: name, ID: c.now().UTC().Format(time.RFC3339)}
+}
+
+// deletionProgress reads the status of a cluster or a node group that is still there.
+func (c *Client) deletionProgress(h plan.Handle, status string, issues []plan.Issue) Progress {
+	deleted, err := time.Parse(time.RFC3339, h.ID)
+	recent := err == nil && c.now().Sub(deleted) < staleFailure
+	if !recent && (status == plan.StatusFailed || status == plan.StatusDeleteFailed) {
+		return failedWith(status, issues)
+	}
+	return Progress{State: Running}
 }
 
 // creationProgress reads the status of a cluster or a node group that is being created.

@@ -121,7 +121,7 @@ func (c *Client) doGroup(ctx context.Context, call plan.Call, intent Intent) (Ou
 		return updating(plan.Handle{Kind: plan.AwaitGroupUpdate, Name: call.Name}, orZero(out).Update, err)
 	case plan.DeleteGroup:
 		_, err := c.eks.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: cluster, NodegroupName: &call.Name}, once)
-		return deleting(plan.Handle{Kind: plan.AwaitGroupGone, Name: call.Name}, err)
+		return deleting(c.gone(plan.AwaitGroupGone, call.Name), err)
 	}
 	return Outcome{}, errNotMine
 }
@@ -217,8 +217,6 @@ func (c *Client) pollGroup(ctx context.Context, h plan.Handle) (Progress, error)
 		return creationProgress(live.Status, live.Issues), nil
 	case live == nil:
 		return Progress{State: Succeeded}, nil
-	case live.Status == plan.StatusDeleteFailed:
-		return failedWith(live.Status, live.Issues), nil
 	}
-	return Progress{State: Running}, nil
+	return c.deletionProgress(h, live.Status, live.Issues), nil
 }

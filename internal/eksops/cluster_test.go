@@ -1,0 +1,189 @@
+package eksops_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/eksward/eksward/internal/eksops"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/sandbox/ekssim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+func TestEveryClusterSettingReachesEKS(t *testing.T) {
+	r := newOpsRig(t)
+	const key, sg = "arn:aws:kms:eu-west-1:111122223333:key/11111111-2222-3333-4444-555555555555", "sg-0000000000000000a"
+	r.EC2.SeedSecurityGroup(rigScope, r.vpc, sg)
+	create := rigCluster()
+	create.AuthenticationMode, create.SupportType, create.ServiceIPv4CIDR = "CONFIG_MAP", "STANDARD", "172.30.0.0/16"
+	create.Logging, create.SecurityGroups, create.Tags = []string{"audit", "api"}, []string{sg}, map[string]string{"old": "1"}
+	create.DeletionProtection, create.ZonalShift = true, true
+	r.run(create)
+	k := r.look().Cluster
+	r.equal([]any{k.AuthenticationMode, k.SupportType, k.ServiceCIDR, k.Logging, k.SecurityGroups, k.DeletionProtection, k.ZonalShift, k.AutoMode, k.Inexpressible},
+		[]any{"CONFIG_MAP", "STANDARD", "172.30.0.0/16", []string{"api", "audit"}, []string{sg}, true, true, spec.AutoMode{Enabled: aws.Bool(false)}, []string(nil)})
+
+	r.run(
+		plan.UpdateCluster{Logging: &plan.LoggingChange{Enable: []string{"scheduler"}, Disable: []string{"api"}}},
+		plan.UpdateCluster{Endpoints: &plan.Endpoints{Public: true, Private: true, CIDRs: []string{"8.8.8.0/24"}}},
+		plan.UpdateCluster{VPC: &plan.VPCConfig{Subnets: rigSubnets}},
+		plan.UpdateCluster{AuthenticationMode: "API_AND_CONFIG_MAP"},
+		plan.UpdateCluster{SupportType: "EXTENDED"},
+		plan.UpdateCluster{DeletionProtection: aws.Bool(false)},
+		plan.UpdateCluster{ZonalShift: aws.Bool(false)},
+		plan.Encrypt{KMSKey: key},
+		plan.SetClusterVersion{Version: "1.36"},
+		plan.Retag{ARN: k.ARN, Set: map[string]string{"new": "2"}, Remove: []string{"old"}},
+		plan.Record{},
+	)
+	k.Logging, k.PrivateAccess, k.PublicCIDRs, k.SecurityGroups = []string{"audit", "scheduler"}, true, []string{"8.8.8.0/24"}, nil
+	k.AuthenticationMode, k.SupportType, k.DeletionProtection, k.ZonalShift = "API_AND_CONFIG_MAP", "EXTENDED", false, false
+	k.KMSKey, k.Version, k.Tags = key, "1.36", rigOwner.Tagged(map[string]string{"new": "2"})
+	r.equal(r.look().Cluster, k)
+
+	h := r.start(plan.DeleteCluster{})
+	r.equal(r.poll(h).State, eksops.Running)
+	r.World.Advance(time.Hour)
+	r.equal(r.poll(h).State, eksops.Succeeded)
+	r.equal(r.look().Cluster, (*plan.LiveCluster)(nil))
+}
+
+func TestAutoModeGoesOnAndOff(t *testing.T) {
+	r := newOpsRig(t)
+	const policy = "arn:aws:iam::aws:policy/AmazonEKS"
+	r.ok(r.IAM.SeedRole(rigClusterRole,
+		`{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Principal":{"Service":"eks.amazonaws.com"},"Action":["sts:AssumeRole","sts:TagSession"]}]}`,
+		policy+"ComputePolicy", policy+"BlockStoragePolicy", policy+"LoadBalancingPolicy", policy+"NetworkingPolicy"))
+	create := rigCluster()
+	create.AutoMode = &spec.AutoMode{Enabled: aws.Bool(true), NodePools: []string{"system"}, NodeRoleARN: rigNodeRole}
+	r.run(create)
+	r.equal(r.look().Cluster.AutoMode, *create.AutoMode)
+	r.run(plan.UpdateCluster{AutoMode: &spec.AutoMode{Enabled: aws.Bool(false)}})
+	r.equal(*r.look().Cluster.AutoMode.Enabled, false)
+}
+
+func TestWhatIsDoneAlreadySucceeds(t *testing.T) {
+	r := newOpsRig(t)
+	for _, call := range []plan.Call{plan.DeleteCluster{}, plan.DeleteGroup{Name: "none"}, plan.DeleteTemplate{ID: "lt-0000000000000000a"}} {
+		r.equal(r.start(call), (*plan.Handle)(nil))
+	}
+	r.run(rigCluster())
+	for _, call := range []plan.UpdateCluster{
+		{Logging: &plan.LoggingChange{Disable: []string{"api"}}},
+		{Endpoints: &plan.Endpoints{Public: true, CIDRs: []string{"0.0.0.0/0"}}},
+		{AuthenticationMode: "API"},
+		{AutoMode: &spec.AutoMode{Enabled: aws.Bool(false)}},
+	} {
+		r.equal(r.start(call), (*plan.Handle)(nil))
+	}
+	if _, err := r.try(plan.UpdateCluster{AuthenticationMode: "CONFIG_MAP"}); eksops.Classify(err) != eksops.Rejected {
+		t.Errorf("a move backwards gave %v", err)
+	}
+}
+
+func TestATakenNameCountsOnlyIfItIsOurs(t *testing.T) {
+	r := newOpsRig(t)
+	stranger := rigOwner
+	stranger.Record = "another-one!"
+	other := eksops.NewPool(r.cfg, r.World.Now, "").Client(stranger, "")
+	for _, call := range []plan.Call{rigCluster(), rigGroup("apps"), plan.CreateTemplate{Name: "ours"}} {
+		r.run(call, call)
+		outcome, err := other.Do(t.Context(), call, r.intent())
+		r.equal(eksops.Classify(err), eksops.Exists)
+		r.equal(outcome, eksops.Outcome{})
+	}
+	names, err := r.client.ListClusters(t.Context())
+	r.ok(err)
+	r.equal(names, []string{"demo"})
+}
+
+func TestEveryGroupSettingReachesEKS(t *testing.T) {
+	r := newOpsRig(t)
+	releases := r.EKS.Releases("AL2023_ARM_64_STANDARD", "1.35")
+	create := rigGroup("apps")
+	create.AMIType, create.CapacityType, create.InstanceTypes = "AL2023_ARM_64_STANDARD", "SPOT", []string{"m7g.large"}
+	create.Version, create.Release, create.NodeRepair, create.Labels = "1.35", releases[0], true, map[string]string{"a": "1"}
+	create.Taints = []spec.Taint{{Key: "x", Effect: "NO_SCHEDULE"}}
+	r.run(rigCluster(), create)
+	g := r.look().Groups[0]
+	r.equal([]any{g.AMIType, g.CapacityType, g.InstanceTypes, g.Release, g.NodeRepair, g.Labels, g.Taints, g.Size, rigOwner.Owns(g.Tags)},
+		[]any{create.AMIType, "SPOT", create.InstanceTypes, releases[0], true, create.Labels, create.Taints, create.Size, true})
+
+	g.Size.Max, g.Labels, g.NodeRepair, g.Release = 5, map[string]string{"b": "2"}, false, releases[1]
+	g.Taints = []spec.Taint{{Key: "y", Value: "v", Effect: "NO_EXECUTE"}}
+	g.UpdateConfig = spec.UpdateConfig{MaxUnavailablePercentage: aws.Int32(50), UpdateStrategy: "MINIMAL"}
+	r.run(plan.ConfigureGroup{
+		Name: "apps", Max: aws.Int32(5), SetLabels: g.Labels, RemoveLabels: []string{"a"},
+		SetTaints: g.Taints, RemoveTaints: create.Taints, UpdateConfig: &g.UpdateConfig, NodeRepair: aws.Bool(false),
+	}, plan.RollGroup{Name: "apps", Version: "1.35", Release: releases[1]})
+	r.equal(r.look().Groups, []plan.LiveGroup{g})
+
+	_, err := r.try(plan.DeleteCluster{})
+	r.equal(eksops.Classify(err), eksops.InUse)
+	r.run(plan.DeleteGroup{Name: "apps"})
+	r.equal(len(r.look().Groups), 0)
+}
+
+func TestPollReportsFailuresWithTheirCause(t *testing.T) {
+	r := newOpsRig(t)
+	r.run(rigCluster(), rigGroup("apps"))
+	fails := func(fault sim.Fault, call plan.Call) *plan.Handle {
+		t.Helper()
+		fault.Count = 1
+		r.World.Inject(fault)
+		h := r.start(call)
+		r.World.Advance(time.Hour)
+		if p := r.poll(h); p.State != eksops.Failed || !strings.Contains(p.Reason, fault.Code) {
+			t.Errorf("%T: %+v", call, p)
+		}
+		return h
+	}
+	r.EKS.PublishRelease()
+	roll := fails(sim.Fault{Kind: ekssim.FaultFailUpdate, Code: "PodEvictionFailure"}, plan.RollGroup{Name: "apps"})
+	fails(sim.Fault{Kind: ekssim.FaultFailCreate, Code: "NodeCreationFailure"}, rigGroup("bad"))
+	fails(sim.Fault{Kind: ekssim.FaultFailDelete, Code: "Ec2SecurityGroupDeletionFailure"}, plan.DeleteGroup{Name: "bad"})
+	again := r.start(plan.DeleteGroup{Name: "bad"})
+	r.World.Inject(sim.Fault{Kind: ekssim.FaultStaleRead, Count: 1})
+	r.equal(r.poll(again).State, eksops.Running)
+
+	created := &plan.Handle{Kind: plan.AwaitGroupActive, Name: "apps"}
+	r.World.Inject(sim.Fault{Kind: ekssim.FaultDegrade, Count: 1})
+	r.equal(r.poll(created).State, eksops.Succeeded)
+	r.equal(r.poll(&plan.Handle{Kind: plan.AwaitClusterUpdate, ID: "not-visible-yet"}).State, eksops.Missing)
+	r.start(plan.DeleteGroup{Name: "apps"})
+	r.World.Advance(time.Minute)
+	r.equal(r.poll(created).State, eksops.Failed)
+	r.World.Advance(time.Hour)
+	r.equal(r.poll(created).State, eksops.Missing)
+	r.equal(r.poll(roll).State, eksops.Failed)
+	fails(sim.Fault{Kind: ekssim.FaultFailDelete, Code: "InternalFailure"}, plan.DeleteCluster{})
+}
+
+func TestEKSRefusalsHaveTheirClasses(t *testing.T) {
+	r := newOpsRig(t)
+	is := func(want eksops.Class, call plan.Call) {
+		t.Helper()
+		if _, err := r.try(call); eksops.Classify(err) != want || eksops.Unsure(err) {
+			t.Errorf("want a sure %s, got %s: %v", want, eksops.Classify(err), err)
+		}
+	}
+	is(eksops.Gone, rigGroup("apps"))
+	roleless := rigCluster()
+	roleless.RoleARN = rigRoles + "new"
+	is(eksops.Propagating, roleless)
+	r.run(rigCluster(), rigGroup("apps"))
+	r.start(plan.SetClusterVersion{Version: "1.36"})
+	r.World.Advance(time.Minute)
+	is(eksops.Busy, plan.UpdateCluster{ZonalShift: aws.Bool(true)})
+	is(eksops.Busy, rigGroup("more"))
+	r.World.Advance(time.Hour)
+	r.World.Inject(sim.Fault{Kind: ekssim.FaultStrictSkew})
+	is(eksops.Skew, plan.SetClusterVersion{Version: "1.37"})
+	nodeless := rigGroup("more")
+	nodeless.NodeRole = rigRoles + "new"
+	is(eksops.Propagating, nodeless)
+}

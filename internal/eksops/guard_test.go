@@ -1,0 +1,147 @@
+package eksops_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go"
+
+	"github.com/eksward/eksward/internal/eksops"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+)
+
+func TestNoAttemptStartsAfterTheDeadline(t *testing.T) {
+	r := newOpsRig(t)
+	late := r.intent()
+	r.World.Advance(2 * time.Minute)
+	var err error
+	r.equal(r.calls(func() { _, err = r.client.Do(t.Context(), rigCluster(), late) }), map[string]int{})
+	r.equal([]any{errors.Is(err, eksops.ErrExpired), eksops.Classify(err), eksops.Unsure(err)}, []any{true, eksops.Transient, false})
+
+	r.World.Inject(sim.Fault{Kind: sim.FaultStall, Seconds: 120})
+	r.World.Inject(sim.Fault{Kind: sim.FaultLoseReply})
+	r.equal(r.calls(func() {
+		r.World.Do(func() {
+			r.World.Go(func(ctx context.Context) { _, err = r.client.Do(ctx, rigCluster(), r.intent()) }, func(bool) {})
+		})
+		r.World.Advance(time.Hour)
+	}), map[string]int{"CreateCluster": 1})
+	r.equal([]bool{errors.Is(err, eksops.ErrExpired), eksops.Unsure(err)}, []bool{true, true})
+}
+
+func TestAWriteWithoutATokenIsRepeatedOnlyWhenThrottled(t *testing.T) {
+	r := newOpsRig(t)
+	r.World.Inject(sim.Fault{Kind: sim.FaultLoseReply, Count: 1})
+	r.equal(r.calls(func() { r.run(rigCluster()) })["CreateCluster"], 2)
+
+	r.World.Inject(sim.Fault{Kind: sim.FaultThrottle})
+	var err error
+	if n := r.calls(func() { _, err = r.try(plan.DeleteCluster{}) })["DeleteCluster"]; n < 2 {
+		t.Errorf("%d attempts", n)
+	}
+	r.equal([]any{eksops.Classify(err), eksops.Unsure(err)}, []any{eksops.Throttled, false})
+	r.World.ClearFaults()
+
+	r.World.Inject(sim.Fault{Kind: sim.FaultLoseReply})
+	r.equal(r.calls(func() { _, err = r.try(plan.DeleteCluster{}) }), map[string]int{"DeleteCluster": 1})
+	r.equal([]any{eksops.Classify(err), eksops.Unsure(err), eksops.Explain(err)}, []any{eksops.Transient, true, "DeleteCluster: connection reset by peer"})
+}
+
+func TestARefusalAfterALostAttemptIsUnsure(t *testing.T) {
+	r := newOpsRig(t)
+	r.World.Inject(sim.Fault{Kind: sim.FaultLoseReply, Count: 1})
+	r.World.Inject(sim.Fault{Kind: sim.FaultError, Skip: 1, Code: "InvalidParameterException", Message: "No. (Service: AmazonEC2; Request ID: 7)"})
+	_, err := r.try(rigCluster())
+	r.equal([]any{eksops.Classify(err), eksops.Unsure(err), eksops.Explain(fmt.Errorf("demo: %w", err))},
+		[]any{eksops.Rejected, true, "demo: CreateCluster: InvalidParameterException: No."})
+}
+
+func TestARoleIsAssumedOnceAnHourWithTheExternalID(t *testing.T) {
+	r := newOpsRig(t)
+	const role = "arn:aws:iam::444455556666:role/eksward"
+	r.ok(r.IAM.SeedRole(role, `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole",
+		"Principal":{"AWS":"arn:aws:iam::111122223333:root"},"Condition":{"StringEquals":{"sts:ExternalId":"right"}}}]}`))
+	pool := eksops.NewPool(r.cfg, r.World.Now, "right")
+	assumed := func(region string) int {
+		return r.calls(func() {
+			r.World.Inside(t.Context(), func(ctx context.Context) {
+				_, err := pool.Client(plan.Owner{Region: region}, role).ListClusters(ctx)
+				r.ok(err)
+			})
+		})["AssumeRole"]
+	}
+	r.equal([]int{assumed("eu-west-1"), assumed("us-east-1")}, []int{1, 0})
+	last := r.World.Calls()[len(r.World.Calls())-1]
+	r.equal([]string{last.Account, last.Region}, []string{"444455556666", "us-east-1"})
+	r.World.Advance(55 * time.Minute)
+	r.equal(assumed("eu-west-1"), 1)
+
+	r.World.Inject(sim.Fault{Kind: sim.FaultError, Count: 1, Code: "UnrecognizedClientException", Status: 403})
+	_, err := pool.Client(rigOwner, role).ListClusters(t.Context())
+	r.equal([]any{eksops.Classify(err), assumed("eu-west-1")}, []any{eksops.Denied, 1})
+
+	_, err = eksops.NewPool(r.cfg, r.World.Now, "wrong").Client(rigOwner, role).Do(t.Context(), plan.DeleteCluster{}, r.intent())
+	r.equal([]any{eksops.Classify(err), eksops.Unsure(err), eksops.Explain(err)}, []any{eksops.Denied, false,
+		"cannot assume " + role + ": AssumeRole: AccessDenied: User: arn:aws:iam::111122223333:user/tester is not authorized to perform: sts:AssumeRole on resource: " + role})
+}
+
+func TestPrincipalBehindACaller(t *testing.T) {
+	r := newOpsRig(t)
+	r.ok(r.IAM.SeedRole(rigRoles+"sso/Admin", `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"sts:AssumeRole","Principal":{"Service":"ec2.amazonaws.com"}}]}`))
+	pool := eksops.NewPool(r.cfg, r.World.Now, "")
+	const session = "arn:aws:sts::111122223333:assumed-role/Admin/ann"
+	r.equal(r.calls(func() {
+		for caller, want := range map[string]string{
+			session: rigRoles + "sso/Admin",
+			"arn:aws:sts::111122223333:assumed-role/Gone/ann":  rigRoles + "Gone",
+			"arn:aws:sts::444455556666:assumed-role/Admin/ann": "arn:aws:iam::444455556666:role/Admin",
+			"arn:aws:sts::111122223333:federated-user/ann":     "",
+			"arn:aws:iam::111122223333:user/team/ann":          "arn:aws:iam::111122223333:user/team/ann",
+		} {
+			got, err := pool.Principal(t.Context(), caller)
+			r.ok(err)
+			r.equal(got, want)
+		}
+	}), map[string]int{"GetCallerIdentity": 1, "GetRole": 2})
+	r.World.Inject(sim.Fault{Kind: sim.FaultThrottle})
+	_, err := pool.Principal(t.Context(), session)
+	r.equal(eksops.Classify(err), eksops.Throttled)
+}
+
+func TestClassesOfOtherKindsErrors(t *testing.T) {
+	for _, c := range []struct {
+		service, operation, code, message string
+		want                              eksops.Class
+	}{
+		{"EC2", "CreateSubnet", "InvalidVpcID.NotFound", "", eksops.Propagating},
+		{"EC2", "DeleteSubnet", "InvalidSubnetID.NotFound", "", eksops.Gone},
+		{"EC2", "DeleteVpc", "DependencyViolation", "", eksops.InUse},
+		{"EC2", "CreateVpc", "RequestLimitExceeded", "", eksops.Throttled},
+		{"EC2", "CreateVpc", "VpcLimitExceeded", "", eksops.Rejected},
+		{"EC2", "CreateVpc", "UnauthorizedOperation", "", eksops.Denied},
+		{"IAM", "AttachRolePolicy", "NoSuchEntity", "", eksops.Propagating},
+		{"IAM", "CreateRole", "EntityAlreadyExists", "", eksops.Exists},
+		{"IAM", "DeleteRole", "DeleteConflict", "", eksops.InUse},
+		{"SQS", "CreateQueue", "QueueDeletedRecently", "", eksops.Busy},
+		{"EventBridge", "PutRule", "LimitExceededException", "", eksops.Rejected},
+		{"EKS", "DescribeCluster", "ClientException", "No cluster found for name: x.", eksops.Gone},
+		{"EKS", "DescribeCluster", "TooManyRequestsException", "", eksops.Throttled},
+		{"EKS", "CreateAccessEntry", "InvalidParameterException", "The specified principalArn is invalid: invalid principal.", eksops.Propagating},
+		{"EKS", "CreateAccessEntry", "ResourceInUseException", "The specified access entry resource is already in use on this cluster.", eksops.Exists},
+		{"EKS", "CreatePodIdentityAssociation", "ResourceInUseException", "Association already exists", eksops.Busy},
+		{"EKS", "CreateFargateProfile", "InvalidParameterException", "Misconfigured PodExecutionRole Trust Policy", eksops.Propagating},
+	} {
+		err := &smithy.OperationError{ServiceID: c.service, OperationName: c.operation, Err: &smithy.GenericAPIError{Code: c.code, Message: c.message}}
+		if got := eksops.Classify(err); got != c.want {
+			t.Errorf("%v is %s, want %s", err, got, c.want)
+		}
+	}
+	if got := eksops.Classify(&aws.RequestCanceledError{Err: context.DeadlineExceeded}); got != eksops.Transient {
+		t.Errorf("a timeout is %s", got)
+	}
+}
