@@ -115,7 +115,7 @@ func (c *Client) doAddon(ctx context.Context, call plan.Call, intent Intent) (Ou
 		return Outcome{Await: &plan.Handle{Kind: plan.AwaitAddonUpdate, Name: call.Name, ID: orZero(orZero(out.Update).Id)}}, nil
 	case plan.DeleteAddon:
 		_, err := c.eks.DeleteAddon(ctx, &eks.DeleteAddonInput{ClusterName: &c.Owner.Cluster, AddonName: &call.Name, Preserve: call.Preserve}, once)
-		return softwareGoing(plan.Handle{Kind: plan.AwaitAddonGone, Name: call.Name}, err)
+		return deleting(c.gone(plan.AwaitAddonGone, call.Name), err)
 	}
 	return Outcome{}, errNotMine
 }

@@ -102,7 +102,7 @@ func (c *Client) doProfile(ctx context.Context, call plan.Call, intent Intent) (
 		return softwareMade(plan.KindProfile, p.Name, &plan.Handle{Kind: plan.AwaitProfileActive, Name: p.Name}, err)
 	case plan.DeleteProfile:
 		_, err := c.eks.DeleteFargateProfile(ctx, &eks.DeleteFargateProfileInput{ClusterName: &c.Owner.Cluster, FargateProfileName: &call.Name}, once)
-		return softwareGoing(plan.Handle{Kind: plan.AwaitProfileGone, Name: call.Name}, err)
+		return deleting(c.gone(plan.AwaitProfileGone, call.Name), err)
 	}
 	return Outcome{}, errNotMine
 }

@@ -122,16 +122,17 @@ func (c *Client) pollSoftware(ctx context.Context, h plan.Handle) (Progress, err
 	switch h.Kind {
 	case plan.AwaitAddonActive, plan.AwaitAddonSettled, plan.AwaitAddonGone:
 		addon, err := c.describeAddon(ctx, h.Name)
-		return softwareProgress(h.Kind == plan.AwaitAddonActive, h.Kind == plan.AwaitAddonGone, addon.Status, addon.Issues, err)
+		return c.softwareProgress(h, addon.Status, addon.Issues, err)
 	case plan.AwaitProfileActive, plan.AwaitProfileSettled, plan.AwaitProfileGone:
 		profile, err := c.describeProfile(ctx, h.Name)
-		return softwareProgress(h.Kind == plan.AwaitProfileActive, h.Kind == plan.AwaitProfileGone, profile.Status, profile.Issues, err)
+		return c.softwareProgress(h, profile.Status, profile.Issues, err)
 	}
 	return Progress{}, errNotMine
 }
 
 // softwareProgress judges a status for a creation, a deletion, or a wait for any status that lasts.
-func softwareProgress(creating, deleting bool, status string, issues []plan.Issue, err error) (Progress, error) {
+func (c *Client) softwareProgress(h plan.Handle, status string, issues []plan.Issue, err error) (Progress, error) {
+	creating := h.Kind == plan.AwaitAddonActive || h.Kind == plan.AwaitProfileActive
 	switch {
 	case absent(err) && creating:
 		return Progress{State: Missing}, nil
@@ -139,11 +140,11 @@ func softwareProgress(creating, deleting bool, status string, issues []plan.Issu
 		return Progress{State: Succeeded}, nil
 	case err != nil:
 		return Progress{}, err
-	case creating && status == plan.StatusCreateFailed, deleting && status == plan.StatusDeleteFailed:
-		return Progress{State: Failed, Reason: status + ": " + issuesInWords(issues)}, nil
-	case creating && status == plan.StatusDeleting:
-		return Progress{State: Failed, Reason: "it was deleted while it was being created"}, nil
-	case deleting, status == plan.StatusCreating, status == plan.StatusDeleting, status == plan.StatusUpdating && !creating:
+	case creating && status != "UPDATE_FAILED":
+		return creationProgress(status, issues), nil
+	case h.Kind == plan.AwaitAddonGone, h.Kind == plan.AwaitProfileGone:
+		return c.deletionProgress(h, status, issues), nil
+	case status == plan.StatusCreating, status == plan.StatusDeleting, status == plan.StatusUpdating:
 		return Progress{State: Running}, nil
 	}
 	return Progress{State: Succeeded}, nil
@@ -155,12 +156,4 @@ func softwareMade(kind, id string, await *plan.Handle, err error) (Outcome, erro
 		return Outcome{}, err
 	}
 	return Outcome{Await: await, Created: []plan.Item{{Kind: kind, ID: id}}}, nil
-}
-
-// softwareGoing is the outcome of a call that begins a deletion.
-func softwareGoing(await plan.Handle, err error) (Outcome, error) {
-	if err != nil {
-		return Outcome{}, unlessAbsent(err)
-	}
-	return Outcome{Await: &await}, nil
 }

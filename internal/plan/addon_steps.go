@@ -79,15 +79,19 @@ func (p *addonPlan) plan(capacity []string) {
 	switch live := p.found; {
 	case live == nil:
 		p.install(capacity)
+	case live.Status == StatusDeleting && p.marked(p.watchMark()) == "" && !p.pending[p.path]:
+		p.await() // the drift policy says what follows
 	case live.Status == StatusDeleting:
-		p.install(append(slices.Clone(capacity), p.await()))
+		gone := p.await()
+		p.found = nil
+		p.require(p.install(capacity), gone)
 	case live.Status == StatusCreateFailed && (p.Owner.Owns(live.Tags) || len(p.changes(p.sets(p.path))) > 0):
 		// Preserving the software spares a self-managed copy that the add-on failed to take over.
 		cure := p.deleteStep(true)
 		cure.Note, cure.Cures = "The add-on failed to install, and is installed again.", stepID("create-addon", p.resource)
 		cure.Sets, cure.Marks = spec.Fields{p.path: ""}, map[string]string{p.watchMark(): "yes"}
 		if p.want.Name == AddonEBS {
-			cure.Sets[ebsPath] = ""
+			cure.Sets[ebsPath] = "false"
 		}
 		p.found = nil
 		if create := p.install(capacity); create != "" {
@@ -106,8 +110,9 @@ func (p *addonPlan) watchMark() string { return "addon-watch/" + p.want.Name }
 func (p *addonPlan) install(capacity []string) string {
 	levels := p.levels()
 	level := slices.IndexFunc(levels, func(v spec.Version) bool { return p.offer.For[v].Resolve(p.want.Version) != "" })
-	if p.rollingBack() && p.offer.For[p.hops[0]].Resolve(p.want.Version) != "" {
-		level = 1
+	// New nodes may wait for the last hop, and what is installed before a rollback would have to follow it.
+	if last := len(p.hops); (p.rollingBack() || len(capacity) > 0) && p.offer.For[levels[last]].Resolve(p.want.Version) != "" {
+		level = last
 	}
 	if len(p.offer.For) == 0 {
 		return "" // the Kubernetes version is itself refused
@@ -154,7 +159,7 @@ func (p *addonPlan) atLevel(step Step, level int) string {
 		step.After = append(step.After, p.hopID(p.hops[level-1]))
 	}
 	id := p.add(step)
-	// An add-on that waits for new nodes cannot hold up the hop, since they may wait for it.
+	// An add-on that may wait for capacity does not hold up the hop.
 	if level < len(p.hops) && (step.Action != "create-addon" || addonIsEarly(p.want.Name)) {
 		p.require(p.hopID(p.hops[level]), id)
 	}
@@ -240,6 +245,7 @@ func (p *addonPlan) await() string {
 		}
 	case StatusDeleting:
 		step.Action, step.Await.Kind = "delete-addon", AwaitAddonGone
+		step.Foreign = !p.want.Uninstall && !p.removing(p.path) && !p.pending[p.path]
 	case StatusUpdating:
 		followed := slices.ContainsFunc(p.Running, func(r Running) bool { return r.Lane == p.resource && r.ID != stepID("await-addon", p.resource) }) ||
 			slices.ContainsFunc(p.Observed.Updates, func(u Update) bool { return u.Handle.Kind == AwaitAddonUpdate && u.Handle.Name == p.found.Name })

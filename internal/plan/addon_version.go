@@ -127,11 +127,14 @@ func (p *addonPlan) movesBack(from string, exact bool) (moves []addonMove, ok bo
 		return nil, true
 	case now.has(to):
 		return []addonMove{{0, from, to}}, true
+	case exact:
+		return []addonMove{{1, from, to}}, true
 	}
-	if both := without(older.All, without(older.All, now.All)); !exact && len(both) > 0 {
+	if both := without(older.All, without(older.All, now.All)); len(both) > 0 {
 		return []addonMove{{0, from, both[len(both)-1]}}, true
 	}
-	return []addonMove{{1, from, to}}, true
+	p.warn("no version of %s runs on both %s and %s; after the rollback, set its version to %s", p.want.Name, p.version, p.hops[0], to)
+	return nil, true
 }
 
 func (p *addonPlan) refuseVersion(v spec.Version) {

@@ -79,11 +79,13 @@ func (b *builder) planProfiles() (creates []string) {
 		switch {
 		case wanted:
 		case live.Status == StatusCreating:
-			b.add(b.awaitProfile(live))
+			wait := b.awaitProfile(live)
+			wait.Await.Kind = AwaitProfileSettled
+			b.add(wait)
 		case b.removing(path) || live.Status == StatusDeleting:
 			step := b.deleteProfileStep(live, "Pods that only this profile selects are deleted.")
 			step.Changes = []Change{change(path, live.FargateProfile, nil)}
-			if b.removing(path) {
+			if step.Foreign = !b.removing(path); !step.Foreign {
 				step.Sets, step.After = spec.Fields{path: ""}, slices.Clone(creates) // a renamed profile's pods need somewhere to go
 			}
 			b.releaseRole(live.RoleARN, b.add(step))
@@ -123,7 +125,10 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 		Sets: sets, Changes: b.changes(sets), Marks: map[string]string{mark: ""},
 		Call: CreateProfile{Profile: target, Tags: b.softwareTags("")}, Makes: []Item{{KindProfile, want.Name}},
 	}
+	due := live == nil || live.Status == StatusCreateFailed || !sameProfile(target, old)
 	switch {
+	case due && !b.checkProfileSubnets(want, target):
+		return ""
 	case live == nil:
 	case live.Status == StatusCreating:
 		return b.add(b.awaitProfile(*live))
@@ -131,32 +136,25 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 		cure := b.deleteProfileStep(*live, "The profile failed to create, and is made again.")
 		cure.Impact, cure.Cures, cure.Sets = InPlace, stepID(step.Action, step.Resource), spec.Fields{path: ""}
 		step.After = append(step.After, b.add(cure))
+	case live.Status == StatusDeleting && b.marked(mark) == "" && !b.pending[path]:
+		wait := b.awaitProfile(*live)
+		wait.Foreign = true
+		b.add(wait) // the drift policy says what follows
+		return ""
 	case live.Status == StatusDeleting || !sameProfile(target, old):
 		// The deletion forgets what was applied, so that the profile's absence is work to do and not drift.
 		replace := b.deleteProfileStep(*live, "EKS cannot change a profile. Its pods are deleted, and start again once the new one is there.")
 		replace.Changes, replace.After, replace.Windowed = step.Changes, after, replace.Await == nil
-		if !replace.Foreign || b.marked(mark) != "" {
-			replace.Sets = spec.Fields{path: ""}
+		replace.Sets, replace.Foreign = spec.Fields{path: ""}, false
+		if replace.Await == nil {
+			b.mark(mark, spec.Encode(old))
 		}
-		b.mark(mark, spec.Encode(old))
 		step.After = append(slices.Clone(after), b.add(replace))
 	default:
 		b.mark(mark, "")
 		return ""
 	}
-	if !b.checkProfileSubnets(want, target) {
-		b.dropProfileSteps(step.Resource)
-		return ""
-	}
 	return b.add(step)
-}
-
-// dropProfileSteps keeps a profile from being deleted when its successor is refused.
-func (b *builder) dropProfileSteps(resource string) {
-	if i, planned := b.index[stepID("delete-fargate-profile", resource)]; planned && i == len(b.Result.Steps)-1 {
-		delete(b.index, b.Result.Steps[i].ID)
-		b.Result.Steps = b.Result.Steps[:i]
-	}
 }
 
 // profileTarget completes the wanted profile from the one that it replaces and the defaults.
