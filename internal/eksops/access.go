@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
@@ -95,6 +96,33 @@ func (c *Client) entryPolicies(ctx context.Context, principal string) ([]spec.Ac
 	return policies, err
 }
 
+// unknownPolicies checks the names of the spec's access policies, unless they are the usual ones.
+func (r *softwareRead) unknownPolicies(ctx context.Context) error {
+	usual := []string{"AmazonEKSClusterAdminPolicy", "AmazonEKSAdminPolicy", "AmazonEKSEditPolicy", "AmazonEKSViewPolicy"}
+	var names []string
+	for _, e := range r.Desired.AccessEntries {
+		for _, p := range e.Policies {
+			if !slices.Contains(usual, p.Name) {
+				names = append(names, p.Name)
+			}
+		}
+	}
+	if len(names) == 0 || r.Depth == Light || r.Depth == Teardown {
+		r.s.UnknownPolicies = r.previous.UnknownPolicies
+		return nil
+	}
+	offered, err := cached(r.services, "access-policies", time.Hour, func() ([]ekstypes.AccessPolicy, error) {
+		return allPages(func(token *string) ([]ekstypes.AccessPolicy, *string, error) {
+			out, err := r.eks.ListAccessPolicies(ctx, &eks.ListAccessPoliciesInput{MaxResults: aws.Int32(eksPage), NextToken: token})
+			return orZero(out).AccessPolicies, orZero(out).NextToken, err
+		})
+	})
+	r.s.UnknownPolicies = sortedSet(slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(offered, func(p ekstypes.AccessPolicy) bool { return orZero(p.Name) == name })
+	}))
+	return err
+}
+
 // lookUpRole reads a role by its ARN. The role is blank, and not gone, if it
 // is another account's, is not a role, or may not be read.
 func (c *Client) lookUpRole(ctx context.Context, arn string) (role iamtypes.Role, gone bool, err error) {
@@ -147,7 +175,7 @@ func (c *Client) setEntryPolicies(ctx context.Context, call plan.SetEntryPolicie
 		_, err := c.eks.AssociateAccessPolicy(ctx, &eks.AssociateAccessPolicyInput{
 			ClusterName: &c.Owner.Cluster, PrincipalArn: &call.Principal, PolicyArn: arn(p.Name), AccessScope: &scope,
 		})
-		if absent(err) { // a new entry that is not visible yet and a misspelt policy look the same
+		if absent(err) { // the entry may be too new to be visible
 			return classed(Propagating, "%s: %w", p.Name, err)
 		}
 		if err != nil {

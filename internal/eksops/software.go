@@ -26,7 +26,7 @@ func (c *Client) observeSoftware(ctx context.Context, req Request, o *plan.Obser
 	}
 	o.Software = plan.Software{}
 	for _, read := range []func(context.Context) error{
-		r.addons, r.offers, r.entries, r.identities, r.profiles, r.publicSubnets, r.provider, r.karpenter,
+		r.addons, r.offers, r.entries, r.unknownPolicies, r.identities, r.profiles, r.publicSubnets, r.provider, r.karpenter,
 	} {
 		if err := read(ctx); err != nil {
 			return err

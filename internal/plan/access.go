@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -182,6 +183,31 @@ func (b *builder) needAccessGate(path spec.Path) (after []string, open bool) {
 	}
 	return after, open
 }
+
+// checkEntry refuses what EKS would, given the entry that it has, if any.
+func (b *builder) checkEntry(want spec.AccessEntry, live LiveEntry) bool {
+	path, kind, before := accessList.Key(want.PrincipalARN), cmp.Or(want.Type, live.Type, EntryStandard), len(b.Result.Refusals)
+	switch {
+	case live.PrincipalARN == "" && (LiveEntry{AccessEntry: want}).ServiceLinked():
+		b.refuse(path, "EKS takes no entry for a service-linked role; remove it")
+	case !strings.HasPrefix(want.PrincipalARN, "arn:"+b.Owner.Partition+":"):
+		b.refuse(path, "the cluster is in the partition %s, and the principal is not; give an ARN that starts with arn:%[1]s:", b.Owner.Partition)
+	case kind == EntryStandard:
+	case !b.Owner.hasRole(want.PrincipalARN):
+		b.refuse(path.Field("type"), "an entry of type %s needs a role in the cluster's account, %s; use STANDARD for another's", kind, b.Owner.Account)
+	case want.Username != "" || len(want.Groups) > 0 || len(want.Policies) > 0 && strings.HasPrefix(kind, "EC2_"):
+		b.refuse(path, "the entry is of type %s, which takes no username, groups or policies; remove them", kind)
+	}
+	for _, policy := range want.Policies {
+		if slices.Contains(b.Observed.Software.UnknownPolicies, policy.Name) {
+			b.refuse(path.Field("policies").Key(policy.Name), "EKS has no such access policy; `aws eks list-access-policies` lists them")
+		}
+	}
+	return len(b.Result.Refusals) == before
+}
+
+// hasRole tells whether the ARN is that of a role in the cluster's account.
+func (o Owner) hasRole(arn string) bool { return strings.HasPrefix(arn, o.RoleARN("")) }
 
 // warnOfNoAccess warns when a cluster that eksward made will have nobody to use it.
 func (b *builder) warnOfNoAccess(people int) {

@@ -38,12 +38,17 @@ func (b *builder) planAccess() {
 	for _, e := range b.Observed.Software.Entries {
 		p.end[e.PrincipalARN] = e
 	}
-	before := p.administrators()
+	before, refusals := p.administrators(), len(b.Result.Refusals)
 	for _, want := range b.want.AccessEntries {
-		p.entry(want, "")
+		if b.checkEntry(want, p.end[want.PrincipalARN]) {
+			p.entry(want, "")
+		}
 	}
 	p.defaultAdmin()
 	p.removals()
+	if len(b.Result.Refusals) > refusals {
+		return // an entry that was refused may be the one that is to take over
+	}
 	if len(before) > 0 && len(p.administrators()) == 0 {
 		b.refuse(accessList, "this would remove the last administrator (%s); list one, with policies: [{name: ClusterAdmin}]", strings.Join(before, ", "))
 		return

@@ -65,6 +65,10 @@ func TestAccessIsAddedBeforeItIsRemoved(t *testing.T) {
 				}
 			},
 		},
+		{name: "a node role's takes no groups", spec: list("node", ", groups: [ops]"), live: live(node), refused: "takes no username, groups or policies"},
+		{name: "an unknown policy", spec: list("a", ", policies: [{name: AmazonEKSTypo}]"), live: Software{UnknownPolicies: []string{"AmazonEKSTypo"}}, refused: "no such access policy"},
+		{name: "a service-linked role", spec: list("aws-service-role/x/Y", ""), refused: "service-linked"},
+		{name: "another account's node role", spec: `accessEntries: [{principalArn: "arn:aws:iam::444455556666:role/n", type: EC2_LINUX}]`, refused: "in the cluster's account"},
 		{name: "in CONFIG_MAP mode", spec: list("a", ""), tweak: func(in *Input) { in.Observed.Cluster.AuthenticationMode = accessConfigMap }, refused: "CONFIG_MAP"},
 	})
 }

@@ -76,6 +76,9 @@ func (b *builder) planAddons(early bool, capacity []string) {
 
 func (p *addonPlan) plan(capacity []string) {
 	p.noteOrder()
+	if role := p.want.RoleARN; role != "" && !slices.Contains(or(p.found, LiveAddon{}).roles(), role) && !p.checkPassedRole(p.path, role) {
+		return
+	}
 	switch live := p.found; {
 	case live == nil:
 		p.install(capacity)

@@ -127,7 +127,7 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 	}
 	due := live == nil || live.Status == StatusCreateFailed || !sameProfile(target, old)
 	switch {
-	case due && !b.checkProfileSubnets(want, target):
+	case due && (!b.checkProfileSubnets(want, target) || !b.checkPassedRole(path, target.RoleARN)):
 		return ""
 	case live == nil:
 	case live.Status == StatusCreating:

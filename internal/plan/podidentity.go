@@ -80,6 +80,9 @@ func (b *builder) planIdentities() {
 			b.refuse(path, "the add-on %s binds this service account itself; set its roleArn in addons instead", addon)
 			continue
 		}
+		if want.RoleARN != "" && !b.checkPassedRole(path, want.RoleARN) {
+			continue
+		}
 		role, after := want.RoleARN, []string(nil)
 		if role == "" && want.PolicyARNs != nil {
 			var step string
@@ -97,6 +100,14 @@ func (b *builder) planIdentities() {
 			b.releaseRole(live.RoleARN, b.add(step))
 		}
 	}
+}
+
+// checkPassedRole refuses a role in another account, which IAM lets nobody pass to EKS.
+func (b *builder) checkPassedRole(element spec.Path, arn string) bool {
+	if !b.Owner.hasRole(arn) {
+		b.refuse(element.Field("roleArn"), "EKS takes only a role in the cluster's account, %s; name one there, which may assume the other", b.Owner.Account)
+	}
+	return b.Owner.hasRole(arn)
 }
 
 // identityAddon is the add-on that owns the service account's association, if any.

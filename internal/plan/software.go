@@ -28,10 +28,12 @@ type Software struct {
 
 	Addons []LiveAddon `json:"addons,omitzero"`
 	// Offers holds AWS's rules for the add-ons that the spec names or implies, by name.
-	Offers     map[string]AddonOffer `json:"offers,omitzero"`
-	Entries    []LiveEntry           `json:"entries,omitzero"`
-	Identities []LiveIdentity        `json:"identities,omitzero"`
-	Profiles   []LiveProfile         `json:"profiles,omitzero"`
+	Offers map[string]AddonOffer `json:"offers,omitzero"`
+	// UnknownPolicies are the spec's access policies that EKS does not have.
+	UnknownPolicies []string       `json:"unknownPolicies,omitzero"`
+	Entries         []LiveEntry    `json:"entries,omitzero"`
+	Identities      []LiveIdentity `json:"identities,omitzero"`
+	Profiles        []LiveProfile  `json:"profiles,omitzero"`
 	// PublicSubnets are those of the cluster's and the profiles' that route to an internet gateway.
 	PublicSubnets []string      `json:"publicSubnets,omitzero"`
 	Provider      *LiveProvider `json:"provider,omitzero"`

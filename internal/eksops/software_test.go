@@ -1,0 +1,86 @@
+package eksops_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/eksward/eksward/internal/eksops"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/sandbox/iamsim"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// softwareLoop takes a plan's ready steps, without the engine, until none is left.
+type softwareLoop struct {
+	*opsRig
+	request eksops.Request
+	memory  plan.Memory
+}
+
+func (l *softwareLoop) converge(depth eksops.Depth, planner func(plan.Input) plan.Result) {
+	l.t.Helper()
+	for range 40 {
+		l.request.Depth, l.request.Marks = depth, l.memory.Marks
+		l.request.Previous = l.observe(l.request)
+		result := planner(plan.Input{
+			Now: l.World.Now(), Owner: rigOwner, Desired: l.request.Desired, Observed: l.request.Previous, Memory: l.memory, Orders: l.request.Orders,
+		})
+		l.equal(len(result.Refusals)+len(result.Drift), 0)
+		l.memory, l.request.Inventory = result.Memory, append(l.request.Inventory, result.Owned...)
+		if len(result.Steps) == 0 {
+			return
+		}
+		var lanes []string
+		for _, step := range result.Steps {
+			if len(step.After) == 0 && step.Call != nil && !slices.Contains(lanes, step.Lane) {
+				lanes = append(lanes, step.Lane)
+				l.start(step.Call)
+				l.memory.Succeeded(l.World.Now(), plan.Fingerprints(step.Sets), step.Marks)
+			}
+		}
+		l.World.Advance(20 * time.Minute)
+	}
+	l.t.Fatal("the plan never emptied")
+}
+
+func TestSoftwareIsCheapToCheckAndLeavesNothing(t *testing.T) {
+	text, err := os.ReadFile("../../examples/production.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	doc, _, err := spec.ParseSubmission("production", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := &softwareLoop{opsRig: newOpsRig(t), request: eksops.Request{Desired: doc.Spec}}
+	for _, e := range l.request.Desired.AccessEntries {
+		l.ok(l.IAM.SeedRole(e.PrincipalARN, iamsim.TrustPolicy("ec2.amazonaws.com")))
+	}
+	before := l.World.Resources()
+	l.converge(eksops.Full, plan.Plan)
+
+	l.coldStart()
+	light := l.request
+	light.Depth = eksops.Light
+	first := len(l.World.Calls())
+	l.equal(l.observe(light).Software, light.Previous.Software)
+	for _, call := range l.World.Calls()[first:] {
+		if call.Service != "eks" || strings.HasPrefix(call.Operation, "DescribeAddonV") || strings.HasPrefix(call.Operation, "DescribeAddonC") {
+			t.Errorf("a light observation called %s %s", call.Service, call.Operation)
+		}
+	}
+	t.Logf("a light observation makes %d calls, and is stored in %d bytes", len(l.World.Calls())-first, len(spec.Encode(light.Previous.Software)))
+
+	light.Desired = spec.Cluster{NodeGroups: light.Desired.NodeGroups}
+	for operation := range l.calls(func() { l.observe(light) }) {
+		if !strings.Contains(operation, "Nodegroup") && !strings.Contains(operation, "Cluster") {
+			t.Errorf("with no software in the spec, a light observation called %s", operation)
+		}
+	}
+
+	l.converge(eksops.Teardown, plan.Teardown)
+	l.equal(l.World.Resources(), before)
+}
