@@ -1,0 +1,33 @@
+package sandbox
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/api"
+	"github.com/eksward/eksward/internal/reconcile"
+)
+
+// handler does what a function's entry point does at a cold start.
+func (d *Deployment) handler(function string, config aws.Config, log *slog.Logger) any {
+	service := reconcile.New(reconcile.Deps{
+		Settings: d.Settings, AWS: config, Now: d.s.Now, Log: log, Metrics: d.s.options.Metrics,
+		Rand: d.s.Rand(fmt.Sprint(d.Settings.Name, " instance ", d.started)),
+	})
+	switch function {
+	case wiring.Dispatch:
+		return service.Dispatch
+	case wiring.Apply:
+		return service.Apply
+	case wiring.Poll:
+		return service.Poll
+	case wiring.Cleanup:
+		return service.Cleanup
+	case wiring.Sync:
+		return service.Sync
+	}
+	return api.Lambda(service)
+}

@@ -1,0 +1,179 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/sandbox/sfnsim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+)
+
+// maxLambdaPayload bounds a synchronous invocation's request and its response.
+const maxLambdaPayload = 6 << 20
+
+// instance is an execution environment. It runs one invocation at a time, and
+// stays warm unless that invocation crashes or times out.
+type instance struct {
+	function   string
+	generation int
+	handler    lambda.Handler
+	log        *slog.Logger
+	client     aws.HTTPClient
+	timedOut   bool
+}
+
+// Do keeps a handler that Lambda has ended from reaching AWS when it wakes.
+func (in *instance) Do(req *http.Request) (*http.Response, error) {
+	if in.timedOut {
+		return nil, errTimedOut
+	}
+	req.Body = liveBody{cmp.Or[io.ReadCloser](req.Body, http.NoBody), in}
+	return in.client.Do(req)
+}
+
+var errTimedOut = &aws.RequestCanceledError{Err: context.DeadlineExceeded}
+
+// liveBody covers a timeout that falls in the transport's wait before a retry.
+type liveBody struct {
+	io.ReadCloser
+	in *instance
+}
+
+func (b liveBody) Read(p []byte) (int, error) {
+	if b.in.timedOut {
+		return 0, errTimedOut
+	}
+	return b.ReadCloser.Read(p)
+}
+
+// Caller is who a function's calls are signed as.
+func (d *Deployment) Caller(function string) sim.Caller {
+	hub, role := d.s.hub(), d.Settings.Name+"-"+function
+	return sim.Caller{
+		Account: hub.Account, Function: function,
+		ARN:     fmt.Sprintf("arn:%s:sts::%s:assumed-role/%s/%s", hub.Partition(), hub.Account, role, role),
+		RoleARN: fmt.Sprintf("arn:%s:iam::%s:role/%s", hub.Partition(), hub.Account, role),
+	}
+}
+
+func (d *Deployment) acquire(function string) *instance {
+	d.s.invocations[function]++
+	if idle := d.warm[function]; len(idle) > 0 {
+		d.warm[function] = idle[:len(idle)-1]
+		return idle[len(idle)-1]
+	}
+	d.started++
+	config := d.s.Config(d.Settings.Region, d.Caller(function))
+	in := &instance{function: function, generation: d.generation, log: d.s.logger().With("function", function), client: config.HTTPClient}
+	config.HTTPClient = in
+	in.handler = lambda.NewHandler(d.build(function, config, in.log))
+	return in
+}
+
+func (s *Sandbox) logger() *slog.Logger {
+	if s.options.Log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.New(slog.NewJSONHandler(s.options.Log, &slog.HandlerOptions{
+		ReplaceAttr: func(groups []string, a slog.Attr) slog.Attr {
+			if a.Key == slog.TimeKey && len(groups) == 0 {
+				return slog.Time(slog.TimeKey, s.Now())
+			}
+			return a
+		},
+	}))
+}
+
+// target lets faults select an invocation by its function and any part of its payload.
+func (d *Deployment) target(function string, payload []byte) sim.Target {
+	return sim.Target{Service: "lambda", Operation: function, Resource: string(payload), Account: sim.Account, Region: d.Settings.Region, Caller: "eksward"}
+}
+
+// invoke runs a function as a process, and calls done once: when it ends, dies or times out.
+func (d *Deployment) invoke(function string, payload json.RawMessage, done func(json.RawMessage, *sfnsim.Failure)) {
+	at := d.target(function, payload)
+	if _, ok := d.s.Strike(FaultRefuseInvoke, at); ok {
+		done(nil, &sfnsim.Failure{Error: "Lambda.TooManyRequestsException", Cause: "Rate Exceeded."})
+		return
+	}
+	if f, ok := d.s.Strike(FaultDoubleInvoke, at); ok {
+		d.s.After(f.Duration(0), func() { d.start(function, payload, func(json.RawMessage, *sfnsim.Failure) {}) })
+	}
+	d.start(function, payload, done)
+}
+
+func (d *Deployment) start(function string, payload json.RawMessage, done func(json.RawMessage, *sfnsim.Failure)) {
+	in, over := d.acquire(function), false
+	var result json.RawMessage
+	var failure *sfnsim.Failure
+	d.s.Go(func(ctx context.Context) { result, failure = d.run(ctx, in, payload) }, func(killed bool) {
+		if killed {
+			result, failure = nil, &sfnsim.Failure{Error: "Lambda.Unknown", Cause: "The cause could not be determined because Lambda did not return an error type."}
+		}
+		if over = true; !in.timedOut {
+			done(result, failure)
+		}
+	})
+	if over {
+		return
+	}
+	d.s.After(wiring.Timeout, func() {
+		if over {
+			return
+		}
+		if _, outlives := d.s.Strike(FaultOutlive, d.target(function, payload)); !outlives {
+			in.timedOut = true
+			in.log.Error("invocation timed out")
+			done(nil, &sfnsim.Failure{Error: "Sandbox.Timedout", Cause: "Task timed out after " + wiring.Timeout.String()})
+		}
+	})
+}
+
+// run calls the handler as aws-lambda-go's runtime does, and puts the instance back if it lives.
+func (d *Deployment) run(ctx context.Context, in *instance, payload []byte) (result json.RawMessage, failure *sfnsim.Failure) {
+	defer func() {
+		if r := recover(); sim.IsKill(r) {
+			panic(r)
+		} else if r != nil {
+			report := fmt.Sprintf("%s: %v\n%s", in.function, r, debug.Stack())
+			d.s.panics = append(d.s.panics, report)
+			in.log.Error("handler panicked", "panic", report)
+			result, failure = nil, failureOf(r)
+		}
+	}()
+	ctx = lambdacontext.NewContext(ctx, &lambdacontext.LambdaContext{AwsRequestID: d.s.UUID(), InvokedFunctionArn: d.functionARN(in.function)})
+	result, err := in.handler.Invoke(ctx, payload)
+	if !in.timedOut && in.generation == d.generation {
+		d.warm[in.function] = append(d.warm[in.function], in)
+	}
+	switch {
+	case err != nil:
+		in.log.Error("invocation failed", "error", err.Error())
+		return nil, failureOf(err)
+	case len(result) > maxLambdaPayload:
+		return nil, &sfnsim.Failure{Error: "Function.ResponseSizeTooLarge", Cause: "Response payload size exceeded maximum allowed payload size."}
+	}
+	// The handler's buffer is used again by its next invocation.
+	return append(json.RawMessage{}, result...), nil
+}
+
+// failureOf names an error after its outermost type, so a wrapped one loses its name.
+func failureOf(cause any) *sfnsim.Failure {
+	t := reflect.TypeOf(cause)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return &sfnsim.Failure{Error: t.Name(), Cause: string(encode(map[string]string{"errorMessage": fmt.Sprint(cause), "errorType": t.Name()}))}
+}
