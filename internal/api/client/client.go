@@ -1,0 +1,229 @@
+// Package client calls the HTTP API.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+
+	"github.com/eksward/eksward/internal/api"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	attempts = 7
+	// timeout is above API Gateway's own, so that its answer arrives.
+	timeout  = 40 * time.Second
+	maxReply = 16 << 20
+)
+
+// Options says where the API is and who calls it.
+type Options struct {
+	Endpoint    string
+	Credentials aws.CredentialsProvider
+	// Region is signed for, unless the endpoint's host names one.
+	Region string
+	// Transport defaults to http.DefaultTransport.
+	Transport http.RoundTripper
+	// Sleep waits between attempts. It defaults to real time.
+	Sleep func(context.Context, time.Duration) error
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	base    *url.URL
+	options Options
+	http    *http.Client
+	signer  *v4.Signer
+}
+
+// New checks the options and returns a client.
+func New(o Options) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(o.Endpoint, "/"))
+	if err != nil || base.Host == "" || base.RawQuery != "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("the endpoint %q is not a URL such as https://ID.execute-api.REGION.amazonaws.com", o.Endpoint)
+	}
+	if base.Scheme == "http" && !IsLoopback(base.Hostname()) {
+		return nil, fmt.Errorf("the endpoint %q would show signed requests to the network; use https", o.Endpoint)
+	}
+	if labels := strings.Split(base.Hostname(), "."); len(labels) > 3 && labels[1] == "execute-api" {
+		o.Region = labels[2]
+	}
+	if o.Region == "" {
+		return nil, errors.New("no region to sign for; pass --region or set AWS_REGION")
+	}
+	if o.Sleep == nil {
+		o.Sleep = Sleep
+	}
+	return &Client{base: base, options: o, signer: v4.NewSigner(), http: &http.Client{
+		Transport: o.Transport, Timeout: timeout,
+		// A redirect would carry the session's token elsewhere.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// IsLoopback tells whether a host's name or address is this machine's own.
+func IsLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && addr.IsLoopback()
+}
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-timer.C:
+		return nil
+	}
+}
+
+// CredentialsError means that the request could not be signed, and was not sent.
+type CredentialsError struct{ Err error }
+
+func (e *CredentialsError) Error() string { return "no usable AWS credentials: " + e.Err.Error() }
+func (e *CredentialsError) Unwrap() error { return e.Err }
+
+// Request is one call.
+type Request struct {
+	Route routes.Route
+	// Name fills the route's {name}.
+	Name  string
+	Query url.Values
+	// Body, unless nil, is sent as JSON.
+	Body any
+	// IfRevision, unless nil, is sent as If-Match.
+	IfRevision *int
+	// ReadOnly marks a POST that writes nothing, and so may be repeated.
+	ReadOnly bool
+}
+
+// Call makes a request and decodes the answer. A refusal is an *api.Problem.
+// Throttled requests are repeated, and so are reads that met a passing failure.
+func Call[T any](ctx context.Context, c *Client, r Request) (T, error) {
+	var out T
+	if r.Route.For("") != r.Route.Path {
+		if err := spec.CheckName(r.Name); err != nil {
+			return out, err
+		}
+	}
+	var body bytes.Buffer
+	if r.Body != nil {
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(r.Body); err != nil {
+			return out, err
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		data, err := c.send(ctx, r, bytes.TrimSpace(body.Bytes()))
+		if err == nil {
+			if err := json.Unmarshal(data, &out); err != nil {
+				return out, fmt.Errorf("%s did not answer as eksward's API does: %w", c.base, err)
+			}
+			return out, nil
+		}
+		repeatable := r.ReadOnly || r.Route.Method == http.MethodGet
+		again := StatusOf(err) == http.StatusTooManyRequests && attempt < attempts || repeatable && IsPassing(err) && attempt < 3
+		if !again || ctx.Err() != nil {
+			return out, err
+		}
+		pause := 100 * time.Millisecond << attempt
+		if err := c.options.Sleep(ctx, pause/2+rand.N(pause/2)); err != nil {
+			return out, err
+		}
+	}
+}
+
+// StatusOf is the HTTP status of a refusal, or 0 for any other error.
+func StatusOf(err error) int {
+	if p, ok := errors.AsType[*api.Problem](err); ok {
+		return p.Status
+	}
+	return 0
+}
+
+// IsPassing tells whether the same request may succeed later.
+func IsPassing(err error) bool {
+	if _, unsigned := errors.AsType[*CredentialsError](err); unsigned {
+		return false
+	}
+	_, network := errors.AsType[*url.Error](err)
+	return network || StatusOf(err) == http.StatusTooManyRequests || StatusOf(err) >= http.StatusInternalServerError
+}
+
+func (c *Client) send(ctx context.Context, r Request, body []byte) ([]byte, error) {
+	target := *c.base
+	target.Path, target.RawQuery = target.Path+r.Route.For(r.Name), r.Query.Encode()
+	req, err := http.NewRequestWithContext(ctx, r.Route.Method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	if len(body) > 0 {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.IfRevision != nil {
+		req.Header.Set("If-Match", api.ETag(*r.IfRevision))
+	}
+	credentials, err := c.options.Credentials.Retrieve(ctx)
+	if err != nil {
+		return nil, &CredentialsError{err}
+	}
+	digest := sha256.Sum256(body)
+	if err := c.signer.SignHTTP(ctx, credentials, req, hex.EncodeToString(digest[:]), "execute-api", c.options.Region, time.Now()); err != nil {
+		return nil, &CredentialsError{err}
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply))
+	if err != nil {
+		return nil, &url.Error{Op: r.Route.Method, URL: target.String(), Err: err}
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		return nil, c.refusal(r.Route, resp, data)
+	}
+	return data, nil
+}
+
+// refusal also puts API Gateway's own answers, which say little, in the form of a problem.
+func (c *Client) refusal(route routes.Route, resp *http.Response, data []byte) *api.Problem {
+	var body struct {
+		api.Problem
+		Message string `json:"message"`
+	}
+	err := json.Unmarshal(data, &body)
+	p := &body.Problem
+	p.Status, p.Title = resp.StatusCode, http.StatusText(resp.StatusCode)
+	if err == nil && p.Detail != "" {
+		return p
+	}
+	p.Detail = fmt.Sprintf("%s answered %d %.300s", c.base, p.Status, cmp.Or(body.Message, p.Title))
+	switch p.Status {
+	case http.StatusForbidden:
+		p.Detail += fmt.Sprintf("; check that your credentials are current, and that they have eksward's %s policy", route.Role)
+	case http.StatusNotFound:
+		p.Detail += "; check that it is eksward's endpoint, and that the deployment is as new as this CLI"
+	}
+	return p
+}

@@ -1,0 +1,130 @@
+package client
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/eksward/eksward/internal/api"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+func flag(name string, on bool) url.Values {
+	if !on {
+		return nil
+	}
+	return url.Values{name: {"true"}}
+}
+
+// Plan previews a document.
+func (c *Client) Plan(ctx context.Context, d spec.Document, overwrite bool) (reconcile.Preview, error) {
+	return Call[reconcile.Preview](ctx, c, Request{
+		Route: routes.Plan, Name: d.Metadata.Name, Body: d, Query: flag("overwrite", overwrite), ReadOnly: true,
+	})
+}
+
+// PlanDelete previews a deletion.
+func (c *Client) PlanDelete(ctx context.Context, name string) (reconcile.Preview, error) {
+	return Call[reconcile.Preview](ctx, c, Request{Route: routes.PlanDelete, Name: name})
+}
+
+// PlanRollback previews a rollback.
+func (c *Client) PlanRollback(ctx context.Context, name string) (reconcile.Preview, error) {
+	return Call[reconcile.Preview](ctx, c, Request{Route: routes.PlanRollback, Name: name})
+}
+
+// Submit submits a document. ifRevision, unless nil, must be the current revision.
+func (c *Client) Submit(ctx context.Context, d spec.Document, overwrite bool, ifRevision *int) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{
+		Route: routes.Submit, Name: d.Metadata.Name, Body: d, Query: flag("overwrite", overwrite), IfRevision: ifRevision,
+	})
+}
+
+// Get returns a revision's document, or the current one for 0, with the status.
+func (c *Client) Get(ctx context.Context, name string, revision int) (api.Cluster, error) {
+	return Call[api.Cluster](ctx, c, Request{Route: routes.Get, Name: name, Query: url.Values{"revision": {strconv.Itoa(revision)}}})
+}
+
+// Observed returns the cluster as AWS last showed it.
+func (c *Client) Observed(ctx context.Context, name string) (spec.Document, error) {
+	return Call[spec.Document](ctx, c, Request{Route: routes.Observed, Name: name})
+}
+
+// Status returns the status.
+func (c *Client) Status(ctx context.Context, name string) (store.Status, error) {
+	return Call[store.Status](ctx, c, Request{Route: routes.Status, Name: name})
+}
+
+// Doctor returns what is wrong with the cluster.
+func (c *Client) Doctor(ctx context.Context, name string) ([]plan.Finding, error) {
+	return Call[[]plan.Finding](ctx, c, Request{Route: routes.Doctor, Name: name})
+}
+
+// List returns every cluster that a label selector matches.
+func (c *Client) List(ctx context.Context, selector string) ([]store.Summary, error) {
+	all, query := []store.Summary{}, url.Values{"limit": {"1000"}}
+	if selector != "" {
+		query.Set("selector", selector)
+	}
+	for {
+		page, err := Call[reconcile.Fleet](ctx, c, Request{Route: routes.List, Query: query})
+		all = append(all, page.Clusters...)
+		if err != nil || page.Next == "" {
+			return all, err
+		}
+		query.Set("cursor", page.Next)
+	}
+}
+
+// Events returns every event after a sequence number.
+func (c *Client) Events(ctx context.Context, name string, after int) ([]store.Event, error) {
+	return pages[store.Event](ctx, c, routes.Events, name, after)
+}
+
+// History returns every revision.
+func (c *Client) History(ctx context.Context, name string) ([]store.Revision, error) {
+	return pages[store.Revision](ctx, c, routes.History, name, 0)
+}
+
+func pages[T any](ctx context.Context, c *Client, route routes.Route, name string, after int) ([]T, error) {
+	all := []T{}
+	for {
+		page, err := Call[api.Page[T]](ctx, c, Request{Route: route, Name: name, Query: url.Values{"after": {strconv.Itoa(after)}}})
+		all = append(all, page.Items...)
+		if err != nil || page.Next <= after {
+			return all, err
+		}
+		after = page.Next
+	}
+}
+
+// Command calls a route that needs only a name: Delete, Pause, Resume, Sync,
+// Rollback or Release. ifRevision, unless nil, must be the current revision.
+func (c *Client) Command(ctx context.Context, route routes.Route, name string, ifRevision *int) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{Route: route, Name: name, IfRevision: ifRevision})
+}
+
+// Approve consents to the steps with these approval values, or with none to all that wait.
+func (c *Client) Approve(ctx context.Context, name string, approvals []string) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{Route: routes.Approve, Name: name, Body: api.Approvals{Approvals: approvals}})
+}
+
+// Retry runs blocked steps again.
+func (c *Client) Retry(ctx context.Context, name string, force bool) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{Route: routes.Retry, Name: name, Query: flag("force", force)})
+}
+
+// Own takes ownership of an imported cluster.
+func (c *Client) Own(ctx context.Context, name string, takeOver bool) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{Route: routes.Own, Name: name, Query: flag("takeOver", takeOver)})
+}
+
+// Override opens the maintenance window for d.
+func (c *Client) Override(ctx context.Context, name string, d time.Duration) (reconcile.Receipt, error) {
+	return Call[reconcile.Receipt](ctx, c, Request{Route: routes.Override, Name: name, Query: url.Values{"for": {d.String()}}})
+}

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// Conditional is the input of a request that may name the revision it expects.
+type Conditional struct {
+	Named
+	IfMatch string `header:"If-Match" doc:"An ETag that must be the current one. \"0\" stands for no record, and * for any."`
+}
+
+type documentInput struct {
+	Conditional
+	IfNoneMatch string `header:"If-None-Match" doc:"* refuses to change a record that exists."`
+	Overwrite   bool   `query:"overwrite" doc:"Take the document whole, not just what differs from the last submission."`
+	RawBody     []byte
+}
+
+type receiptOutput struct {
+	Status int
+	ETag   string `header:"ETag" doc:"The revision in force."`
+	Body   reconcile.Receipt
+}
+
+// ETag is the entity tag of a revision.
+func ETag(revision int) string { return `"` + strconv.Itoa(revision) + `"` }
+
+func (s *server) submissions() {
+	document := &huma.MediaType{Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[spec.Document](), true, "")}
+	submit := handle(s, routes.Submit, s.submit)
+	submit.Responses["202"] = &huma.Response{Description: "Accepted as a new revision", Content: submit.Responses["200"].Content}
+	// The body is read raw, because only spec's parser knows lines, YAML and Rancher's kinds.
+	for _, op := range []*huma.Operation{submit, handle(s, routes.Plan, s.plan)} {
+		op.RequestBody.Description = "One cluster: a document of eksward's or Rancher's, or just its spec."
+		op.RequestBody.Content = map[string]*huma.MediaType{"application/json": document, "application/yaml": document}
+	}
+	handle(s, routes.PlanDelete, func(ctx context.Context, in *Named) (*reply[reconcile.Preview], error) {
+		return previewOf(s.service.PreviewDelete(ctx, in.Name))
+	})
+	handle(s, routes.PlanRollback, func(ctx context.Context, in *Named) (*reply[reconcile.Preview], error) {
+		return previewOf(s.service.PreviewRollback(ctx, in.Name))
+	})
+}
+
+func (s *server) submit(ctx context.Context, in *documentInput) (*receiptOutput, error) {
+	submission, warnings, err := s.submissionOf(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := s.service.Submit(ctx, submission)
+	receipt.Warnings = append(warnings, receipt.Warnings...)
+	out := &receiptOutput{Status: http.StatusOK, ETag: ETag(receipt.Revision), Body: receipt}
+	if receipt.Changed || receipt.Deferred {
+		out.Status = http.StatusAccepted
+	}
+	return out, err
+}
+
+func (s *server) plan(ctx context.Context, in *documentInput) (*reply[reconcile.Preview], error) {
+	submission, warnings, err := s.submissionOf(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	preview, err := s.service.Preview(ctx, submission)
+	preview.Warnings = append(warnings, preview.Warnings...)
+	return previewOf(preview, err)
+}
+
+func previewOf(p reconcile.Preview, err error) (*reply[reconcile.Preview], error) {
+	p.Steps, p.Warnings = orEmpty(p.Steps), orEmpty(p.Warnings)
+	for i := range p.Steps {
+		p.Steps[i].Changes = orEmpty(p.Steps[i].Changes)
+	}
+	return replyOf(p, err)
+}
+
+func (s *server) submissionOf(ctx context.Context, in *documentInput) (reconcile.Submission, []string, error) {
+	d, problems, err := spec.ParseSubmission(in.Name, in.RawBody)
+	if err != nil {
+		return reconcile.Submission{}, nil, err
+	}
+	var warnings []string
+	for _, p := range problems {
+		warnings = append(warnings, p.String())
+	}
+	submission := reconcile.Submission{Document: d, Actor: actor(ctx), Overwrite: in.Overwrite}
+	switch {
+	case in.IfNoneMatch == "":
+		submission.IfRevision, err = s.expected(ctx, in.Conditional)
+	case in.IfNoneMatch == "*" && in.IfMatch == "":
+		submission.IfRevision = new(0)
+	default:
+		err = problemf(http.StatusBadRequest, "If-None-Match takes only *, and not beside If-Match")
+	}
+	return submission, warnings, err
+}
+
+// expected is the revision that If-Match asks for, or nil.
+func (s *server) expected(ctx context.Context, in Conditional) (*int, error) {
+	switch in.IfMatch {
+	case "":
+		return nil, nil
+	case "*":
+		st, err := s.service.Status(ctx, in.Name)
+		if isFault(err, reconcile.NotFound) || err == nil && st.Revision == 0 {
+			return nil, problemf(http.StatusPreconditionFailed, "If-Match is *, and there is no cluster called %s", in.Name)
+		}
+		return &st.Revision, err
+	}
+	revision, err := strconv.ParseUint(strings.Trim(in.IfMatch, `"`), 10, 31)
+	if err != nil {
+		return nil, problemf(http.StatusPreconditionFailed, `If-Match is not one of this API's ETags; send the one that GET returned, such as "3"`)
+	}
+	return new(int(revision)), nil
+}
