@@ -8,8 +8,7 @@ import (
 
 // observeInfra fills o.Infra. The cluster and its groups have been read.
 func (c *Client) observeInfra(ctx context.Context, req Request, o *plan.Observed) (err error) {
-	if req.Depth == Light && req.Previous != nil {
-		o.Infra = req.Previous.Infra
+	if req.Depth == Light { // Observe has kept the previous reading
 		return nil
 	}
 	var infra plan.Infra

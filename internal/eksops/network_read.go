@@ -110,8 +110,8 @@ func (r *networkReader) readHosts(ctx context.Context, o *plan.Observed) {
 	}
 	if orZero(r.req.Desired.Network).PodCIDR != "" {
 		hosts = append(hosts, orZero(o.Cluster).VPC)
-		for _, id := range r.req.Desired.Subnets {
-			hosts = append(hosts, o.Subnets[id].VPC)
+		for _, subnet := range o.Subnets {
+			hosts = append(hosts, subnet.VPC)
 		}
 	}
 	hosts = slices.DeleteFunc(sortedSet(hosts), r.has)

@@ -17,10 +17,10 @@ const (
 	networkMarkCIDR = "network-cidr"
 	networkMarkNAT  = "network-nat"
 
-	networkCIDRPath    spec.Path = "spec.network.cidr"
-	networkNATPath     spec.Path = "spec.network.nat"
-	networkPodPath     spec.Path = "spec.network.podCidr"
-	networkSubnetsPath spec.Path = "spec.subnets"
+	networkCIDRPath    spec.Path = "network.cidr"
+	networkNATPath     spec.Path = "network.nat"
+	networkPodPath     spec.Path = "network.podCidr"
+	networkSubnetsPath spec.Path = "subnets"
 )
 
 // networkBarredZones are the zones, by id, in which EKS places no control plane.
@@ -98,7 +98,8 @@ func (b *builder) generatedVPC() (vpc NetworkPart, generated bool) {
 			vpc = p
 		}
 	}
-	return vpc, b.Observed.Cluster == nil && len(b.want.Subnets) == 0 && !b.Desired.Imported
+	unplaced := b.Observed.Cluster == nil || used == "" && vpc.ID != "" // one that failed may name no VPC
+	return vpc, unplaced && len(b.want.Subnets) == 0 && !b.Desired.Imported
 }
 
 func (b *builder) planGeneratedNetwork(vpc NetworkPart) {
@@ -122,7 +123,7 @@ func (b *builder) planGeneratedNetwork(vpc NetworkPart) {
 		return
 	}
 	if services, _ := netip.ParsePrefix(b.want.ServiceIPv4CIDR); services.Overlaps(block) {
-		b.refuse("spec.serviceIpv4Cidr", "%s overlaps the generated VPC (%s); choose another range, or set network.cidr", services, block)
+		b.refuse("serviceIpv4Cidr", "%s overlaps the generated VPC (%s); choose another range, or set network.cidr", services, block)
 	}
 	zones := b.networkZones()
 	if len(zones) < 2 {

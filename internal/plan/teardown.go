@@ -38,7 +38,7 @@ func (t *teardown) admit() bool {
 	case t.Owner.Owns(c.Tags):
 		t.cluster, t.live = c, c
 		if c.DeletionProtection && !slices.Contains([]string{StatusCreating, StatusFailed, StatusDeleting}, c.Status) {
-			return t.stop("spec.deletionProtection", "the cluster has deletion protection, so nothing has been deleted",
+			return t.stop("deletionProtection", "the cluster has deletion protection, so nothing has been deleted",
 				"turn it off with `aws eks update-cluster-config --name "+t.Owner.Cluster+" --no-deletion-protection`")
 		}
 	case t.supports(c):

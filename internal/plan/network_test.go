@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+var infraOwner = Owner{
+	Deployment: "home", Record: "abcdefghijkl", Name: "shop", Cluster: "shop",
+	Partition: "aws", Account: "111122223333", Region: "us-east-1", RolePrefix: "eksward-gen-",
+}
+
+func infraBuilder(desired spec.Cluster, o Observed, marks map[string]string) *builder {
+	b := newBuilder(Input{Owner: infraOwner, Desired: desired, Observed: &o, Memory: Memory{Marks: marks}})
+	b.want, b.live = desired, o.Cluster
+	return b
+}
+
+func infraPart(kind, id, name, vpc, cidr string) NetworkPart {
+	return NetworkPart{Item: Item{kind, id}, VPC: vpc, CIDR: cidr, Tags: infraOwner.Tagged(map[string]string{PartTag: name})}
+}
+
+func infraStep(t *testing.T, r Result, id string) Step {
+	t.Helper()
+	i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.ID == id })
+	if i < 0 {
+		t.Fatalf("no step %q among %+v", id, r.Steps)
+	}
+	return r.Steps[i]
+}
+
+var networkTestZones = []Zone{{"a", "use1-az1"}, {"b", "use1-az3"}, {"c", "use1-az4"}, {"d", "use1-az5"}, {"e", "use1-az6"}}
+
+func TestGeneratedSubnetsFitEveryAllowedRange(t *testing.T) {
+	for bits := 16; bits <= 24; bits++ {
+		for _, nat := range []string{spec.NATSingle, spec.NATNone} {
+			vpc, pods := netip.MustParsePrefix(fmt.Sprint("172.20.0.0/", bits)), netip.MustParsePrefix(fmt.Sprint("100.64.0.0/", bits+2))
+			desired := spec.Cluster{Network: &spec.Network{CIDR: vpc.String(), NAT: nat, PodCIDR: pods.String()}}
+			b := infraBuilder(desired, Observed{Infra: Infra{Network: LiveNetwork{Zones: networkTestZones}}}, nil)
+			b.planNetwork()
+			var blocks []netip.Prefix
+			for _, s := range b.Result.Steps {
+				if call, ok := s.Call.(MakeSubnet); ok {
+					block := netip.MustParsePrefix(call.CIDR)
+					if block.Bits() > 28 || !vpc.Overlaps(block) && !pods.Overlaps(block) || slices.ContainsFunc(blocks, block.Overlaps) || call.Zone == "b" {
+						t.Errorf("%s: %s in zone %s beside %v", vpc, block, call.Zone, blocks)
+					}
+					blocks = append(blocks, block)
+				}
+			}
+			if len(blocks) != 9 {
+				t.Errorf("%s has the subnets %v; refusals: %v", vpc, blocks, b.Result.Refusals)
+			}
+		}
+	}
+}
+
+func TestControlPlaneWaitsForSubnetsAndNodesForTheirRoute(t *testing.T) {
+	b := infraBuilder(spec.Cluster{}, Observed{Infra: Infra{Network: LiveNetwork{Zones: networkTestZones}}}, nil)
+	b.planNetwork()
+	want := []string{"create-subnet subnet/private-a", "create-subnet subnet/private-c", "create-subnet subnet/private-d"}
+	if !slices.Equal(b.placement.controlAfter, want) {
+		t.Errorf("the control plane waits for %v", b.placement.controlAfter)
+	}
+	const table = "create-route-table route-table/private-d"
+	if !slices.Contains(b.placement.nodesAfter, table) || !slices.Contains(infraStep(t, b.Result, table).After, "create-nat-gateway nat-gateway/a") {
+		t.Errorf("the nodes wait for %v", b.placement.nodesAfter)
+	}
+}
+
+func TestUnfinishedPartsKeepTheirSteps(t *testing.T) {
+	nat := infraPart(KindNAT, "nat-1", "nat-a", "vpc-1", "")
+	nat.Status = StatusCreating
+	parts := []NetworkPart{
+		infraPart(KindVPC, "vpc-0", "vpc", "", "10.0.0.0/16"), infraPart(KindVPC, "vpc-1", "vpc", "", "10.0.0.0/16"), infraPart(KindVPC, "vpc-2", "vpc", "", "10.0.0.0/16"),
+		infraPart(KindSubnet, "subnet-1", "public-a", "vpc-1", "10.0.192.0/20"), infraPart(KindGateway, "igw-1", "internet", "", ""), nat,
+	}
+	b := infraBuilder(spec.Cluster{}, Observed{Infra: Infra{Network: LiveNetwork{Parts: parts}}}, map[string]string{MarkZones: "a,c"})
+	b.planNetwork()
+	for step, id := range map[string]string{"create-vpc vpc/shop": "vpc-1", "create-subnet subnet/public-a": "subnet-1", "create-internet-gateway internet-gateway/shop": "igw-1"} {
+		if s := infraStep(t, b.Result, step); s.Once || !strings.Contains(spec.Encode(s.Call), `"ID":"`+id+`"`) {
+			t.Errorf("%s does not finish %s: %+v", step, id, s)
+		}
+	}
+	if s := infraStep(t, b.Result, "create-nat-gateway nat-gateway/a"); s.Call != nil || *s.Await != (Handle{Kind: AwaitNATAvailable, ID: "nat-1"}) {
+		t.Errorf("the pending NAT gateway gets %+v", s)
+	}
+}
+
+func TestNetworkRefusals(t *testing.T) {
+	pod := infraPart(KindSubnet, "subnet-p", "pods-a", "vpc-1", "100.64.0.0/18")
+	pod.Zone = "a"
+	generated := Observed{Infra: Infra{Network: LiveNetwork{Parts: []NetworkPart{infraPart(KindVPC, "vpc-1", "vpc", "", "10.0.0.0/16"), pod}}}}
+	marks := map[string]string{MarkZones: "a,c", networkMarkNAT: spec.NATSingle, networkMarkPodCIDR: "100.64.0.0/16"}
+	fresh := Observed{Infra: Infra{Network: LiveNetwork{Zones: networkTestZones}}}
+	given := Observed{Subnets: map[string]LiveSubnet{
+		"a1": {VPC: "v", Zone: "a"}, "a2": {VPC: "v", Zone: "a"}, "barred": {VPC: "v", Zone: "b", ZoneID: "use1-az3"}, "far": {VPC: "w", Zone: "c"},
+	}}
+	network := func(n spec.Network) spec.Cluster { return spec.Cluster{Network: &n} }
+	for _, tc := range []struct {
+		desired  spec.Cluster
+		observed Observed
+		marks    map[string]string
+		want     string
+	}{
+		{network(spec.Network{CIDR: "10.1.0.0/16"}), generated, marks, "network.cidr: cannot change from 10.0.0.0/16"},
+		{network(spec.Network{NAT: spec.NATNone}), generated, marks, "network.nat: cannot change from single"},
+		{network(spec.Network{PodCIDR: "100.65.0.0/16"}), generated, marks, "network.podCidr: cannot change from 100.64.0.0/16"},
+		{network(spec.Network{PodCIDR: "10.0.0.0/17"}), fresh, nil, "network.podCidr: 10.0.0.0/17 overlaps"},
+		{network(spec.Network{PodCIDR: "192.168.0.0/16"}), fresh, nil, "network.podCidr: EC2 does not add"},
+		{spec.Cluster{ServiceIPv4CIDR: "10.0.0.0/12"}, fresh, nil, "serviceIpv4Cidr: 10.0.0.0/12 overlaps"},
+		{network(spec.Network{NAT: spec.NATNone}), Observed{Cluster: &LiveCluster{VPC: "v"}}, nil, "network.nat: describes a generated VPC"},
+		{spec.Cluster{}, Observed{Infra: Infra{Network: LiveNetwork{Zones: networkTestZones[:2]}}}, nil, "subnets: EKS needs two zones"},
+		{spec.Cluster{Subnets: []string{"a1", "typo"}}, given, nil, "subnets: typo does not exist"},
+		{spec.Cluster{Subnets: []string{"a1", "a2"}}, given, nil, "subnets: the subnets all lie in a"},
+		{spec.Cluster{Subnets: []string{"a1", "barred"}}, given, nil, "subnets: barred is in b (use1-az3)"},
+		{spec.Cluster{Subnets: []string{"a1", "far"}}, given, nil, "subnets: the subnets lie in several VPCs (v, w)"},
+	} {
+		b := infraBuilder(tc.desired, tc.observed, tc.marks)
+		b.planNetwork()
+		if got := b.Result.Refusals; len(got) != 1 || !strings.HasPrefix(got[0].String(), tc.want) {
+			t.Errorf("got %v, want %q", got, tc.want)
+		}
+	}
+}
