@@ -75,3 +75,5 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 	quamina.net/go/quamina v1.5.2-0.20260219224429-4b74c3864009 // indirect
 )
+
+ignore node_modules
