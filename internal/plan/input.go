@@ -125,6 +125,8 @@ type Running struct {
 	Lane  string      `json:"lane"`
 	Sets  spec.Fields `json:"sets,omitzero"` // as fingerprints
 	Rolls bool        `json:"rolls,omitzero"`
+	// Done means that it has succeeded, and reads may not show that yet.
+	Done bool `json:"done,omitzero"`
 }
 
 // Hint says that somebody asked AWS for a change.
@@ -158,4 +160,15 @@ type Result struct {
 	Seen spec.Fields
 	// Stays lists what a deletion leaves in place, and why.
 	Stays []string
+
+	// The rest describes what is live, for the status.
+	Spec      spec.Cluster
+	Cluster   *ClusterStatus
+	Groups    []GroupStatus
+	Software  SoftwareStatus
+	Unhealthy []string
+	// Owned lists what the observation shows to be the record's.
+	Owned []Item
+
+	desired spec.Fields
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/eksward/eksward/internal/spec"
@@ -79,4 +80,43 @@ func copyOf[M ~map[K]V, K comparable, V any](m M) M {
 	out := make(M, len(m))
 	maps.Copy(out, m)
 	return out
+}
+
+// expire drops the times that no longer matter.
+func (m *Memory) expire(now time.Time) {
+	maps.DeleteFunc(m.Written, func(_ spec.Path, at time.Time) bool { return now.Sub(at) > time.Hour })
+	for p := range m.Reverts {
+		if m.Reverts[p] = m.recentReverts(p, now); len(m.Reverts[p]) == 0 {
+			delete(m.Reverts, p)
+		}
+	}
+}
+
+func (m *Memory) recentReverts(p spec.Path, now time.Time) []time.Time {
+	return slices.DeleteFunc(slices.Clone(m.Reverts[p]), func(at time.Time) bool { return now.Sub(at) > fightWindow })
+}
+
+// EndFights lets reverting begin again.
+func (m *Memory) EndFights() {
+	*m = m.clone()
+	clear(m.Reverts)
+	for p, s := range m.Suspects {
+		s.Fought = false
+		m.Suspects[p] = s
+	}
+}
+
+// Mark sets a mark, or with a blank value removes it.
+func (m *Memory) Mark(key, value string) {
+	*m = m.clone()
+	m.mark(key, value)
+}
+
+// Recreate forgets a cluster that was deleted outside, so that it is created anew.
+func (m *Memory) Recreate() {
+	*m = m.clone()
+	maps.DeleteFunc(m.Applied, func(p spec.Path, _ string) bool { return p != approvalPath })
+	for _, key := range []string{MarkCreated, markDeletedBy, markVersion, markUpgraded} {
+		delete(m.Marks, key)
+	}
 }

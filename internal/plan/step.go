@@ -42,6 +42,8 @@ type Step struct {
 	Hold *Hold `json:"hold,omitzero"`
 	// Foreign marks the wait for something that somebody else began.
 	Foreign bool `json:"foreign,omitzero"`
+	// Actor is who that was, if an event has said.
+	Actor string `json:"actor,omitzero"`
 
 	// Call carries the step out. It may be incomplete while After is not empty.
 	Call Call `json:"-"`

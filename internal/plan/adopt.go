@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// adopt copies what is observed at a path into the next revision.
+func (r *resolver) adopt(p spec.Path) {
+	if r.adopted == nil {
+		r.adopted = maps.Clone(r.desired)
+	}
+	r.adopted.Remove(p)
+	for inner, value := range r.seen.Within(p) {
+		if !isDesiredSize(inner) {
+			r.adopted[inner] = value
+		}
+	}
+	// Some values take the place of another field, or mean nothing without one.
+	parent, name, _ := p.Split()
+	for _, partner := range adoptedWith[name] {
+		if q := parent.Field(partner); r.seen[q] != "" && r.desired[q] == "" {
+			r.adopted[q] = r.seen[q]
+		}
+	}
+}
+
+var adoptedWith = map[string][]string{
+	"secretsEncryption":        {"kmsKey"},
+	"maxUnavailable":           {"maxUnavailablePercentage"},
+	"maxUnavailablePercentage": {"maxUnavailable"},
+	"instanceType":             {"instanceTypes"},
+}
+
+// concludeAdoption builds the adopted spec. A requested size that the adopted
+// bounds exclude is dropped, so that the spec stays valid and nothing is sent.
+func (r *resolver) concludeAdoption() {
+	if r.adopted == nil {
+		return
+	}
+	adopted, err := r.adopted.Cluster()
+	if err != nil {
+		r.obstruct("", "a change made outside cannot be adopted: %v", err)
+		return
+	}
+	for i, g := range adopted.NodeGroups {
+		if size := g.DesiredSize; size != nil && (*size < or(g.MinSize, *size) || *size > or(g.MaxSize, *size)) {
+			adopted.NodeGroups[i].DesiredSize = nil
+		}
+	}
+	r.Result.Adopted = &adopted
+}
+
+// Adopt notes that a revision has taken over observed values, so that it causes no write.
+func (m *Memory) Adopt(before, after spec.Cluster) {
+	*m = m.clone()
+	next := spec.Flatten(managed(after))
+	for _, p := range spec.Differences(spec.Flatten(managed(before)), next) {
+		m.Applied.Remove(p)
+		maps.Copy(m.Applied, Fingerprints(next.Within(p)))
+		delete(m.Suspects, p)
+	}
+}

@@ -1,0 +1,32 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// Export writes a live cluster as a spec to import, and lists what a spec cannot express.
+func Export(o *Observed, owner Owner) (spec.Cluster, []string, error) {
+	b := newBuilder(Input{Observed: o, Owner: owner})
+	b.live = o.Cluster
+	seen := b.show()
+	seen.Imported = true
+	var missing []string
+	for _, setting := range o.Cluster.Inexpressible {
+		missing = append(missing, "the cluster: "+setting)
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.families)) {
+		f := b.families[name]
+		for _, setting := range f.current.Inexpressible {
+			missing = append(missing, fmt.Sprintf("node group %s: %s", name, setting))
+		}
+		if len(f.members()) > 1 {
+			missing = append(missing, fmt.Sprintf("node group %s: a replacement is under way; only %s is described", name, f.current.Name))
+		}
+	}
+	seen, err := WithoutBlanks(seen)
+	return seen, missing, err
+}

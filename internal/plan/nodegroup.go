@@ -1,0 +1,236 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	createGroupAction = "create-nodegroup"
+	deleteGroupAction = "delete-nodegroup"
+	drainNote         = "EKS drains the nodes first, but it does not wait for pod disruption budgets for ever"
+)
+
+func (b *builder) planGroups() {
+	declared := byName(b.want.NodeGroups)
+	for _, g := range b.want.NodeGroups {
+		b.planGroup(g, b.families[g.Name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.families)) {
+		f := b.families[name]
+		switch {
+		case declared[name] != nil:
+		case b.removing(groupsPath.Key(name)):
+			b.planRemoval(f)
+		default:
+			b.awaitForeignGroup(f.current)
+		}
+	}
+	b.planSpareTemplates()
+}
+
+func (b *builder) planGroup(want spec.NodeGroup, f *family) {
+	if f == nil {
+		b.planNewGroup(want, nil)
+		return
+	}
+	live, p := f.current, groupsPath.Key(want.Name)
+	for _, old := range f.retiring {
+		b.retire(old, live.Name, nil, nil)
+	}
+	ours := b.Owner.Owns(live.Tags)
+	switch {
+	case live.Status == StatusCreating && ours:
+		b.nodeSteps = append(b.nodeSteps, b.awaitGroup(live))
+	case b.pending[p] && (live.Status == StatusCreateFailed || live.Status == StatusDeleting):
+		b.planNewGroup(want, []string{b.clearFailedGroup(live, spec.Fields{p: ""})})
+	case live.Status == StatusCreating || live.Status == StatusDeleting:
+		b.awaitForeignGroup(live)
+	case live.Status == StatusCreateFailed || live.Status == StatusDeleteFailed:
+		b.planBrokenGroup(want, live)
+	default:
+		b.planLiveGroup(want, f)
+	}
+}
+
+// planBrokenGroup deals with a group that EKS can only delete. If the spec has
+// changed, it is made again; if not, its health is all there is to report.
+func (b *builder) planBrokenGroup(want spec.NodeGroup, live *LiveGroup) {
+	p := groupsPath.Key(want.Name)
+	if b.wants(p) {
+		step := b.deleteGroupStep(live)
+		step.Impact, step.Sets = Destructive, spec.Fields{p: ""}
+		step.Note = "the group is " + live.Status + " and takes no update, so it is deleted and created again"
+		b.planNewGroup(want, []string{b.add(step)})
+	}
+}
+
+// planNewGroup creates a group under its own name.
+func (b *builder) planNewGroup(want spec.NodeGroup, after []string) {
+	p := groupsPath.Key(want.Name)
+	b.templates[b.ownTemplateName(want.Name)] = want.LaunchTemplate == nil
+	d := b.designGroup(want, nil)
+	if d == nil {
+		return
+	}
+	at := cmp.Or(b.pinOf(d), b.version)
+	if b.pinOf(d) == "" && !b.hopsStalled() && !b.rollingBack() {
+		at = b.finalVersion() // made after the upgrade, it need not roll
+	}
+	step := Step{Sets: b.sets(p), After: after}
+	step.Changes = b.changes(step.Sets)
+	if want.AMIType == "" {
+		step.Changes = append(step.Changes, change(p.Field("amiType"), nil, d.amiType))
+	}
+	b.createGroup(d, want.Name, at, nil, step)
+}
+
+// pinOf is the version that a design must have, if any. A custom image brings its own.
+func (b *builder) pinOf(d *design) spec.Version {
+	if d.Version.Minor() == 0 || d.amiType == customAMI {
+		return ""
+	}
+	return d.Version
+}
+
+// createGroup adds the steps that make an EKS node group while the control plane
+// is on a version. It returns the last one's id, or nothing if it refuses.
+func (b *builder) createGroup(d *design, eksName string, at spec.Version, tags map[string]string, step Step) string {
+	if !b.mayCreateAt(d, at) || len(d.Subnets) > 0 && b.wants(fieldsOf(d.Name, "subnets")...) && !b.subnetsFit(groupsPath.Key(d.Name).Field("subnets"), d.Subnets) {
+		return ""
+	}
+	call := CreateGroup{
+		Name: eksName, CapacityType: "ON_DEMAND", Subnets: cmpOr(d.Subnets, b.placement.nodes), NodeRole: b.roleARN(d.NodeRole),
+		Size: d.size(), Labels: d.Labels, Taints: d.Taints, UpdateConfig: or(d.UpdateConfig, spec.UpdateConfig{}),
+		NodeRepair: or(d.NodeRepair, false), Tags: b.Owner.Tagged(d.Tags),
+	}
+	maps.Copy(call.Tags, tags)
+	if *d.RequestSpotInstances {
+		call.CapacityType = spot
+	}
+	if !d.typeInTemplate {
+		call.InstanceTypes = d.types
+	}
+	if d.amiType != customAMI {
+		call.AMIType, call.Version, call.Release = d.amiType, at, exactRelease(d.NodeGroup, d.amiType, at)
+	}
+	step.Action, step.Resource, step.NeedsIdle = createGroupAction, groupResource(eksName), true
+	id := stepID(step.Action, step.Resource)
+	var roleStep, templateStep string
+	if call.NodeRole == "" {
+		call.NodeRole, roleStep = b.nodeRole()
+	}
+	if d.users != nil {
+		call.Template = *d.users
+	} else {
+		data, ok := b.managedData(d, TemplateData{})
+		if !ok {
+			return ""
+		}
+		first := Step{After: slices.Concat(step.After, []string{b.createClusterID()}), Approval: step.Approval, Windowed: step.Windowed}
+		call.Template, templateStep = b.needTemplate(eksName, data, first)
+	}
+	step.After = slices.Concat(step.After, b.placement.nodesAfter, b.beforeNodes, b.atVersion(at, id), []string{b.createClusterID(), roleStep, templateStep})
+	step.Call, step.Makes = call, []Item{{KindGroup, eksName}}
+	step.Marks = map[string]string{sizeMark(eksName): strconv.Itoa(int(call.Size.Desired))}
+	b.nodeSteps = append(b.nodeSteps, id)
+	return b.add(step)
+}
+
+func (b *builder) mayCreateAt(d *design, at spec.Version) bool {
+	p, family := groupsPath.Key(d.Name), parseAMI(d.amiType).family
+	switch {
+	case at != b.version && !slices.Contains(b.hops, at):
+		b.refuse(p.Field("version"), "EKS creates a group only on the cluster's version, which is %s. Set it to that, or leave it out", b.finalVersion())
+	case family == al2 && at.Minor() > lastAL2.Minor():
+		b.refuse(p.Field("amiType"), "Amazon Linux 2 (AL2) has no image above %s. Choose an AL2023 type", lastAL2)
+	case !releaseSuits(d.ReleaseVersion, family, at):
+		b.refuse(p.Field("releaseVersion"), "%s is not a release of %s, the version that the group is to run. Name one that is, use latest, or leave it out", d.ReleaseVersion, at)
+	default:
+		return true
+	}
+	return false
+}
+
+// exactRelease is the release that the spec pins, if it is one of the version.
+func exactRelease(g spec.NodeGroup, amiType string, v spec.Version) string {
+	if g.ReleaseVersion == spec.Latest || !releaseSuits(g.ReleaseVersion, parseAMI(amiType).family, v) {
+		return ""
+	}
+	return g.ReleaseVersion
+}
+
+// awaitGroup follows a creation of ours.
+func (b *builder) awaitGroup(live *LiveGroup) string {
+	id := b.add(Step{Action: createGroupAction, Resource: groupResource(live.Name), Await: &Handle{Kind: AwaitGroupActive, Name: live.Name}})
+	b.atVersion(b.version, id)
+	return id
+}
+
+// awaitForeignGroup follows a creation or a deletion that somebody else began.
+func (b *builder) awaitForeignGroup(live *LiveGroup) {
+	p := groupsPath.Key(live.Name)
+	switch live.Status {
+	case StatusCreating:
+		b.add(Step{
+			Action: createGroupAction, Resource: groupResource(live.Name), Await: &Handle{Kind: AwaitGroupActive, Name: live.Name},
+			Foreign: true, Actor: b.actorOf("CreateNodegroup", p), Note: "the group is being created",
+		})
+	case StatusDeleting:
+		step := b.deleteGroupStep(live)
+		step.Foreign, step.Actor, step.Note = true, b.actorOf("DeleteNodegroup", p), "the group is being deleted"
+		b.add(step)
+	}
+}
+
+// deleteGroupStep deletes an EKS node group, or follows its deletion.
+func (b *builder) deleteGroupStep(live *LiveGroup) Step {
+	step := Step{
+		Action: deleteGroupAction, Resource: groupResource(live.Name), Once: true, Subject: spec.Encode(live.CreatedAt),
+		Removes: []Item{{KindGroup, live.Name}}, Marks: map[string]string{sizeMark(live.Name): ""}, Note: drainNote,
+	}
+	if live.Status == StatusDeleting {
+		step.Await = &Handle{Kind: AwaitGroupGone, Name: live.Name}
+	} else {
+		step.Call = DeleteGroup{Name: live.Name}
+	}
+	return step
+}
+
+// clearFailedGroup deletes a group whose nodes never joined. That is the only way out of CREATE_FAILED.
+func (b *builder) clearFailedGroup(live *LiveGroup, sets spec.Fields) string {
+	step := b.deleteGroupStep(live)
+	step.Sets, step.Cures = sets, stepID(createGroupAction, step.Resource)
+	step.Note = "its creation failed, so it is deleted and created again"
+	return b.add(step)
+}
+
+// planRemoval deletes a group, once any new ones are there to take its pods.
+func (b *builder) planRemoval(f *family) {
+	p := groupsPath.Key(f.name)
+	consent := Digest("remove", f.name, f.current.CreatedAt)
+	for _, live := range f.members() {
+		if live.Status == StatusCreating {
+			b.awaitGroup(live)
+		}
+		step := b.deleteGroupStep(live)
+		step.Impact, step.Approval = Destructive, consent
+		step.Changes = []Change{change(p, "present", nil)}
+		if live == f.current {
+			step.Sets = b.sets(p)
+		}
+		switch {
+		case live.Status == StatusCreateFailed && b.Owner.Owns(live.Tags):
+			step.Impact, step.Approval, step.Note = InPlace, "", "its creation failed, so it runs nothing"
+		case b.finalVersion().Minor()-live.Version.Minor() > maxSkew && len(b.hops) > 0:
+			b.require(b.hopID(b.hops[0]), stepID(step.Action, step.Resource))
+		case step.Call != nil:
+			step.After = b.nodeSteps
+		}
+		b.add(step)
+	}
+}

@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// Plan lists every step between what is observed and what is desired, those
+// that must wait included.
+func Plan(in Input) Result {
+	b := newBuilder(in)
+	b.Desired = managed(in.Desired)
+	b.desired = spec.Flatten(b.Desired)
+	b.Result.desired = b.desired
+	if !b.claim() {
+		return b.finish()
+	}
+	b.resolve()
+	b.planForeignUpdates()
+	b.planApprovalPolicy()
+	b.borrowGroupSubnets()
+	b.planNetwork()
+	b.planCluster()
+	b.planBeforeNodes()
+	b.planGroups()
+	b.planAfterNodes()
+	b.planRoles()
+	if b.Observed.Cluster == nil && len(b.Result.Refusals) > 0 {
+		b.Result.Steps = nil // a network without its cluster would only cost money
+	}
+	return b.finish()
+}
+
+// managed drops the blank lists that stand for a default, and not for "none".
+func managed(c spec.Cluster) spec.Cluster {
+	unset := func(list *[]string) {
+		if len(*list) == 0 {
+			*list = nil
+		}
+	}
+	unset(&c.Subnets)
+	c.NodeGroups = slices.Clone(c.NodeGroups)
+	for i := range c.NodeGroups {
+		g := &c.NodeGroups[i]
+		unset(&g.Subnets)
+		unset(&g.InstanceTypes)
+		unset(&g.SpotInstanceTypes)
+	}
+	return c
+}
+
+// WithoutBlanks returns an imported spec without its empty lists and maps. Rancher
+// writes those for whatever was left blank, so they say nothing about the cluster.
+func WithoutBlanks(c spec.Cluster) (spec.Cluster, error) {
+	fields := spec.Flatten(c)
+	filled := map[spec.Path]bool{}
+	for p := range fields {
+		parent, _, _ := p.Split()
+		filled[parent] = true
+	}
+	maps.DeleteFunc(fields, func(p spec.Path, value string) bool {
+		_, _, isKey := p.Split()
+		return !isKey && (value == "[]" || value == spec.Present && !filled[p])
+	})
+	return fields.Cluster()
+}
+
+// Shows tells whether the observation reflects fields that a step has set, so
+// that no lagging read can still hide them.
+func (r Result) Shows(sets spec.Fields, explained func(spec.Path) bool) bool {
+	for p, value := range sets {
+		_, declared := r.desired[p]
+		parent, _, isKey := p.Split()
+		compared := (declared || isKey && r.desired[parent] != "") && !isOrder(p) && !isDesiredSize(p)
+		if value == spec.Present && !isKey {
+			continue
+		}
+		if compared && fingerprint(r.Seen[p]) != value && !explained(p) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+// dropped, in Memory.Applied, stands for an add-on whose line was dropped. It
+// keeps running, and must not come back as drift.
+const dropped = "dropped"
+
+// resolver applies the three-way rule to every managed path.
+type resolver struct {
+	*builder
+	seen    spec.Fields
+	applied *Memory
+	// flying holds the values that operations in flight are setting, and landed those that have succeeded.
+	flying spec.Fields
+	landed map[spec.Path]bool
+	// busy holds the elements that are changing, and unknown the paths that could not be read.
+	busy, unknown map[spec.Path]bool
+	// whole holds the elements that are dealt with as one, and so are not looked into.
+	whole map[spec.Path]bool
+	// adopted is the desired spec with the drift that is to be adopted.
+	adopted spec.Fields
+	// suspected holds the paths that differ on this pass.
+	suspected map[spec.Path]bool
+	hints     []Hint
+}
+
+// resolve sets want, and everything else that says what is to be carried out.
+func (b *builder) resolve() {
+	b.target = maps.Clone(b.desired)
+	if b.live == nil {
+		b.want, b.settable = b.Desired, b.desired.Paths()
+		return
+	}
+	b.Result.Spec = b.show()
+	b.Result.Seen = spec.Flatten(b.Result.Spec)
+	r := b.newResolver()
+	r.forget()
+	all := maps.Clone(b.desired)
+	maps.Copy(all, r.seen)
+	maps.Copy(all, r.applied.Applied)
+	for _, p := range all.Paths() {
+		switch {
+		case isOrder(p):
+		case r.inWhole(p):
+			r.carryWithin(p)
+		case r.manages(p):
+			r.decide(p)
+		}
+	}
+	r.conclude()
+	b.mark(MarkCreated, "yes")
+}
+
+func (b *builder) newResolver() *resolver {
+	r := &resolver{
+		builder: b, seen: b.Result.Seen, applied: &b.Result.Memory, flying: spec.Fields{},
+		landed: map[spec.Path]bool{}, busy: map[spec.Path]bool{}, unknown: map[spec.Path]bool{},
+		whole: map[spec.Path]bool{}, suspected: map[spec.Path]bool{}, hints: b.hintsBySpecName(),
+	}
+	for _, op := range b.Running {
+		for p, value := range op.Sets {
+			r.flying[p], r.landed[p] = value, op.Done
+		}
+	}
+	for _, p := range slices.Concat(b.busyGroups(), b.busySoftware()) {
+		r.busy[p] = true
+	}
+	for _, p := range b.unreadTemplateFields() {
+		r.unknown[p] = true
+	}
+	return r
+}
+
+// isOrder tells whether a path tells eksward something, and has no value in AWS.
+func isOrder(p spec.Path) bool {
+	return slices.Contains([]spec.Path{"displayName", "region", "amazonCredentialSecret", "assumeRoleArn", "imported", "policy"}, p.Root())
+}
+
+func isDesiredSize(p spec.Path) bool {
+	_, name, isKey := p.Split()
+	return name == "desiredSize" && !isKey
+}
+
+// manages tells whether the spec declares the path, or the map or list that it is an element of.
+func (r *resolver) manages(p spec.Path) bool {
+	parent, _, isKey := p.Split()
+	return r.desired[p] != "" || isKey && r.desired[parent] == spec.Present
+}
+
+// forget drops what is no longer managed.
+func (r *resolver) forget() {
+	maps.DeleteFunc(r.applied.Applied, func(p spec.Path, _ string) bool { return !r.manages(p) && p != approvalPath })
+}
+
+func (r *resolver) inWhole(p spec.Path) bool {
+	parent, _, _ := p.Split()
+	return underAny(r.whole, parent)
+}
+
+func underAny(set map[spec.Path]bool, p spec.Path) bool {
+	for ; p != "" && len(set) > 0; p, _, _ = p.Split() {
+		if set[p] {
+			return true
+		}
+	}
+	return false
+}
+
+// carryWithin settles a path inside an element that is created, removed or ignored as a whole.
+func (r *resolver) carryWithin(p spec.Path) {
+	if r.target[p] != "" {
+		r.settable = append(r.settable, p)
+	}
+}
+
+// decide applies the rule: desired differs from applied, carry it out; only
+// observed differs, drift; both differ, the user's change wins.
+func (r *resolver) decide(p spec.Path) {
+	desired, seen := r.desired[p], r.seen[p]
+	_, _, isKey := p.Split()
+	if desired == spec.Present && !isKey {
+		return
+	}
+	sent, flying := r.flying[p]
+	if flying && fingerprint(seen) == sent {
+		r.applied.apply(p, sent)
+	}
+	applied := r.applied.Applied[p]
+	edited := fingerprint(desired) != applied
+	switch {
+	case r.isWreck(p) || flying && sent == "" && desired == spec.Present:
+		r.carryOut(p)
+	case desired == seen:
+		if !flying {
+			r.applied.apply(p, fingerprint(desired))
+		}
+	case isDesiredSize(p) && !edited && (!flying || r.landed[p]):
+		delete(r.target, p) // the live size is the autoscaler's
+	case desired == "" && p.Root() == "addons" && applied != "":
+		r.applied.Applied[p], r.whole[p] = dropped, true
+	case edited || flying:
+		if !flying && applied != "" && fingerprint(seen) != applied && !isDesiredSize(p) && !underAny(r.busy, p) {
+			r.Result.Overruled = append(r.Result.Overruled, p)
+		}
+		r.carryOut(p)
+		r.keepReverting(p)
+	case underAny(r.unknown, p):
+	default:
+		r.drift(p)
+	}
+}
+
+// carryOut makes the desired value the target.
+func (r *resolver) carryOut(p spec.Path) {
+	r.pending[p] = true
+	r.settable = append(r.settable, p)
+	r.whole[p] = r.desired[p] == spec.Present || r.seen[p] == spec.Present
+	if r.desired[p] == "" && r.seen[p] != "" {
+		container, key, _ := p.Split()
+		r.removals[container] = append(r.removals[container], key)
+	}
+}
+
+// leave makes the observed value the target.
+func (r *resolver) leave(p spec.Path) {
+	_, _, isKey := p.Split()
+	switch {
+	case r.desired[p] == spec.Present:
+		r.whole[p] = true
+		r.target.Remove(p)
+	case r.seen[p] == spec.Present:
+		r.whole[p] = true
+	case r.seen[p] == "" || isKey && r.desired[p] == "":
+		delete(r.target, p)
+	default:
+		r.target[p] = r.seen[p]
+	}
+}
+
+func (r *resolver) conclude() {
+	maps.DeleteFunc(r.applied.Suspects, func(p spec.Path, _ Suspect) bool { return !r.suspected[p] })
+	r.applied.expire(r.Now)
+	var err error
+	if r.want, err = r.target.Cluster(); err != nil {
+		r.obstruct("", "the spec cannot be compared with the cluster: %v", err)
+	}
+	r.concludeAdoption()
+}

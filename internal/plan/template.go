@@ -1,0 +1,268 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+const (
+	// rancherTemplate starts the name of the template that Rancher keeps for a cluster.
+	rancherTemplate = "rancher-managed-lt-"
+	// maxUserData is EC2's limit, before base64.
+	maxUserData = 16 << 10
+)
+
+// templateFields are the fields of a group that a managed template carries.
+var templateFields = []string{"diskSize", "ec2SshKey", "imageId", "userData", "resourceTags", "securityGroups"}
+
+// typeFields are the fields that give a group's instance types.
+var typeFields = []string{"instanceType", "instanceTypes", "spotInstanceTypes"}
+
+func fieldsOf(group string, names ...string) []spec.Path {
+	paths := make([]spec.Path, len(names))
+	for i, name := range names {
+		paths[i] = groupsPath.Key(group).Field(name)
+	}
+	return paths
+}
+
+func (b *builder) template(id, name string) *LiveTemplate {
+	for i, t := range b.Observed.Templates {
+		if id != "" && t.ID == id || id == "" && t.Name == name {
+			return &b.Observed.Templates[i]
+		}
+	}
+	return nil
+}
+
+// templateData is the version that a group runs, if it could be read.
+func (b *builder) templateData(g *LiveGroup) (TemplateData, bool) {
+	if g.Template == nil {
+		return TemplateData{}, false
+	}
+	t := b.template(g.Template.ID, g.Template.Name)
+	if t == nil {
+		return TemplateData{}, false
+	}
+	data, ok := t.Versions[g.Template.Version]
+	return data, ok
+}
+
+// writable tells whether eksward adds versions to a template: its own, an earlier
+// record's, or Rancher's. Any other is the user's, and is never written to.
+func (b *builder) writable(ref *TemplateRef) bool {
+	if ref == nil {
+		return false
+	}
+	if t := b.template(ref.ID, ref.Name); t != nil {
+		return t.Tags[OwnerTag] != "" || strings.HasPrefix(t.Name, rancherTemplate)
+	}
+	return false
+}
+
+// unreadTemplateFields lists the fields whose template is gone. Unknown is not drift.
+func (b *builder) unreadTemplateFields() []spec.Path {
+	var paths []spec.Path
+	for name, f := range b.families {
+		if _, ok := b.templateData(f.current); !ok && f.current.Template != nil {
+			paths = append(paths, fieldsOf(name, slices.Concat(templateFields, typeFields)...)...)
+		}
+	}
+	return paths
+}
+
+// spellTemplate gives a group's template as the spec does, if it is the same one.
+func spellTemplate(live *TemplateRef, declared *spec.LaunchTemplate) *spec.LaunchTemplate {
+	seen := spec.LaunchTemplate{ID: live.ID, Version: spec.TemplateVersion(strconv.FormatInt(live.Version, 10))}
+	if declared == nil {
+		return &seen
+	}
+	if declared.Name != "" {
+		seen.Name = live.Name
+	}
+	if declared.ID == live.ID {
+		seen.Name = declared.Name // the id decides
+	}
+	if strings.HasPrefix(string(declared.Version), "$") {
+		seen.Version = declared.Version
+	}
+	return &seen
+}
+
+// usersTemplate reads the template that the spec names.
+func (b *builder) usersTemplate(p spec.Path, named spec.LaunchTemplate) (TemplateRef, TemplateData, bool) {
+	t := b.template(named.ID, named.Name)
+	if t == nil {
+		b.obstruct(p, "there is no launch template %s in account %s, region %s. Correct it, or create the template and run %s",
+			cmp.Or(named.ID, named.Name), b.Owner.Account, b.Owner.Region, b.command("retry"))
+		return TemplateRef{}, TemplateData{}, false
+	}
+	ref := TemplateRef{ID: t.ID, Name: t.Name, Version: t.Default}
+	if n, err := strconv.ParseInt(string(named.Version), 10, 64); err == nil {
+		ref.Version = n
+	} else if named.Version == "$Latest" {
+		ref.Version = t.Latest
+	}
+	data, ok := t.Versions[ref.Version]
+	switch {
+	case !ok:
+		b.obstruct(p.Field("version"), "the launch template %s has no version %d; its latest is %d", t.Name, ref.Version, t.Latest)
+	case len(data.Forbidden) > 0:
+		b.obstruct(p, "version %d of the launch template %s sets %s, which EKS forbids. Make a version without it", ref.Version, t.Name, strings.Join(data.Forbidden, ", "))
+	default:
+		return ref, data, true
+	}
+	return ref, data, false
+}
+
+// managedData is the template version that a design needs. was is the version
+// that the group runs, if any: what the spec leaves out stays as it is there.
+func (b *builder) managedData(d *design, was TemplateData) (TemplateData, bool) {
+	g, p := d.NodeGroup, groupsPath.Key(d.Name)
+	family := b.familyOf(cmp.Or(d.familyHint, d.amiType), g.ImageID)
+	data := TemplateData{ImageID: g.ImageID, KeyName: g.EC2SSHKey, ResourceTags: copyOf(g.ResourceTags), Disks: copyOf(was.Disks)}
+	if d.typeInTemplate {
+		data.InstanceType = d.types[0]
+	}
+	if g.DiskSize != nil {
+		data.Disks[b.diskDevice(d.amiType, data)] = *g.DiskSize
+	}
+	if _, ok := data.Disks["/dev/xvda"]; !ok && family == bottlerocket && was.Disks == nil {
+		data.Disks["/dev/xvda"] = 4 // the system's own disk, named so that it is encrypted too
+	}
+	// Naming any group stops EKS from adding the cluster's, and naming none uses the VPC's default.
+	data.SecurityGroups = g.SecurityGroups
+	if b.live != nil {
+		data.SecurityGroups = sorted(append([]string{b.live.ClusterSecurityGroup}, g.SecurityGroups...))
+	}
+	var err error
+	switch {
+	case g.UserData == unwrapUserData(was.UserData) && was.UserData != "":
+		data.UserData = was.UserData
+	case g.ImageID == "":
+		data.UserData, err = wrapUserData(family, g.UserData)
+	case g.UserData != "":
+		data.UserData = g.UserData // with a custom image it is the whole bootstrap, and is passed as it is
+	case b.live != nil:
+		data.UserData = bootstrap(family, b.Owner.Cluster, b.live)
+	}
+	if err != nil {
+		b.refuse(p.Field("userData"), "%v", err)
+		return data, false
+	}
+	if len(data.UserData) > maxUserData {
+		b.refuse(p.Field("userData"), "is %d bytes once wrapped for EKS, and EC2 takes %d. Shorten it", len(data.UserData), maxUserData)
+		return data, false
+	}
+	data.Description = TagPrefix + Digest(d.Name, data)
+	return data, true
+}
+
+// ownTemplateName names our template for an EKS node group.
+func (b *builder) ownTemplateName(eksName string) string {
+	return "eksward-" + b.Owner.Record + "-" + eksName
+}
+
+// needTemplate returns the version of our template for a new group, or the step that makes it.
+func (b *builder) needTemplate(eksName string, data TemplateData, step Step) (TemplateRef, string) {
+	name := b.ownTemplateName(eksName)
+	b.templates[name] = true
+	if t := b.template("", name); t != nil && b.Owner.Owns(t.Tags) {
+		return b.needVersion(t, t.Latest, eksName, data, step)
+	}
+	step.Action, step.Resource, step.Lane = "create-launch-template", "launch-template/"+eksName, groupResource(eksName)
+	step.Call = CreateTemplate{Name: name, Data: data, Tags: b.Owner.Tagged(map[string]string{GroupTag: eksName})}
+	step.Makes = []Item{{KindTemplate, name}}
+	return TemplateRef{}, b.add(step)
+}
+
+// needVersion finds the version that holds the data, or adds the step that makes it.
+// Finding it is what makes one version, and not two, after a crash.
+func (b *builder) needVersion(t *LiveTemplate, source int64, eksName string, data TemplateData, step Step) (TemplateRef, string) {
+	ref := TemplateRef{ID: t.ID, Name: t.Name}
+	for n, version := range t.Versions {
+		// A copy made in the console inherits the description, so the values must agree as well.
+		if version.Description == data.Description && sameData(version, data) {
+			ref.Version = max(ref.Version, n)
+		}
+	}
+	if ref.Version > 0 {
+		return ref, ""
+	}
+	step.Action, step.Resource, step.Lane = "add-template-version", "launch-template/"+eksName, "launch-template/"+eksName
+	step.Call = AddTemplateVersion{Source: TemplateRef{ID: t.ID, Name: t.Name, Version: source}, Data: data}
+	return ref, b.add(step)
+}
+
+func sameData(have, want TemplateData) bool {
+	for device, size := range want.Disks {
+		if have.Disks[device] != size {
+			return false
+		}
+	}
+	return have.InstanceType == want.InstanceType && have.ImageID == want.ImageID && have.KeyName == want.KeyName &&
+		have.UserData == want.UserData && sameSet(have.SecurityGroups, want.SecurityGroups) &&
+		maps.Equal(userTags(have.ResourceTags), want.ResourceTags)
+}
+
+// pruneVersions deletes the versions that we made of our own template, but for
+// the one in use and the one before it.
+func (b *builder) pruneVersions(live *LiveGroup) {
+	if live.Template == nil {
+		return
+	}
+	t := b.template(live.Template.ID, live.Template.Name)
+	if t == nil || !b.Owner.Owns(t.Tags) || b.usersOf(t) > 1 {
+		return
+	}
+	var old []int64
+	for _, n := range slices.Sorted(maps.Keys(t.Versions)) {
+		if n != live.Template.Version && strings.HasPrefix(t.Versions[n].Description, TagPrefix) {
+			old = append(old, n)
+		}
+	}
+	if len(old) > 1 {
+		old = old[:len(old)-1]
+		b.add(Step{
+			Action: "prune-template-versions", Resource: "launch-template/" + live.Name, Lane: groupResource(live.Name), Once: true,
+			Changes: []Change{change("versions", old, nil)}, Call: PruneTemplate{ID: t.ID, Default: live.Template.Version, Delete: old},
+		})
+	}
+}
+
+func (b *builder) usersOf(t *LiveTemplate) (n int) {
+	for _, g := range b.Observed.Groups {
+		if g.Template != nil && g.Template.ID == t.ID {
+			n++
+		}
+	}
+	return n
+}
+
+// planSpareTemplates deletes our templates once no group uses them.
+func (b *builder) planSpareTemplates() {
+	users := map[string][]string{}
+	for _, g := range b.Observed.Groups {
+		if g.Template != nil {
+			users[g.Template.ID] = append(users[g.Template.ID], stepID(deleteGroupAction, groupResource(g.Name)))
+		}
+	}
+	staying := func(id string) bool {
+		i, planned := b.index[id]
+		return !planned || b.Result.Steps[i].Foreign
+	}
+	for _, t := range b.Observed.Templates {
+		if b.Owner.Owns(t.Tags) && !b.templates[t.Name] && !slices.ContainsFunc(users[t.ID], staying) {
+			eksName := strings.TrimPrefix(t.Name, b.ownTemplateName(""))
+			b.add(Step{
+				Action: "delete-launch-template", Resource: "launch-template/" + eksName, Lane: groupResource(eksName), Once: true,
+				After: users[t.ID], Call: DeleteTemplate{ID: t.ID}, Removes: []Item{{KindTemplate, t.Name}},
+			})
+		}
+	}
+}
