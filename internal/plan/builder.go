@@ -9,8 +9,10 @@ import (
 	"github.com/eksward/eksward/internal/spec"
 )
 
-// clusterLane is the control plane's lane.
-const clusterLane = "cluster"
+// ClusterLane is the control plane's lane.
+const ClusterLane = "cluster"
+
+const clusterLane = ClusterLane
 
 // builder gathers a plan. Each kind of resource has a method that compares want
 // with what is live and adds steps.

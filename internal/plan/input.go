@@ -171,4 +171,5 @@ type Result struct {
 	Owned []Item
 
 	desired spec.Fields
+	hints   []Hint
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/eksward/eksward/internal/spec"
@@ -119,4 +120,5 @@ func (m *Memory) Recreate() {
 	for _, key := range []string{MarkCreated, markDeletedBy, markVersion, markUpgraded} {
 		delete(m.Marks, key)
 	}
+	maps.DeleteFunc(m.Marks, func(key, _ string) bool { return strings.HasPrefix(key, "cluster/") })
 }

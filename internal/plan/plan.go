@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/eksward/eksward/internal/spec"
 )
@@ -68,18 +69,38 @@ func WithoutBlanks(c spec.Cluster) (spec.Cluster, error) {
 }
 
 // Shows tells whether the observation reflects fields that a step has set, so
-// that no lagging read can still hide them.
+// that no lagging read can still hide them. A path may also be explained otherwise.
 func (r Result) Shows(sets spec.Fields, explained func(spec.Path) bool) bool {
 	for p, value := range sets {
-		_, declared := r.desired[p]
-		parent, _, isKey := p.Split()
-		compared := (declared || isKey && r.desired[parent] != "") && !isOrder(p) && !isDesiredSize(p)
-		if value == spec.Present && !isKey {
-			continue
-		}
-		if compared && fingerprint(r.Seen[p]) != value && !explained(p) {
+		if r.compares(p, value) && !isDesiredSize(p) && fingerprint(r.Seen[p]) != value && !explained(p) {
 			return false
 		}
 	}
 	return true
+}
+
+// Proves tells whether the observation is evidence that a step took effect.
+func (r Result) Proves(sets spec.Fields) bool {
+	proved := false
+	for p, value := range sets {
+		if r.compares(p, value) {
+			if fingerprint(r.Seen[p]) != value {
+				return false
+			}
+			proved = true
+		}
+	}
+	return proved
+}
+
+func (r Result) compares(p spec.Path, value string) bool {
+	parent, _, isKey := p.Split()
+	managed := r.desired[p] != "" || isKey && r.desired[parent] != ""
+	return r.Seen != nil && managed && !isOrder(p) && (isKey || value != spec.Present)
+}
+
+// Hinted tells whether somebody else has asked, since a time, for a change at a path.
+func (r Result) Hinted(p spec.Path, since time.Time) bool {
+	_, found := latestHint(r.hints, p, since.Truncate(time.Second))
+	return found
 }

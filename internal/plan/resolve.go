@@ -40,6 +40,7 @@ func (b *builder) resolve() {
 	b.Result.Spec = b.show()
 	b.Result.Seen = spec.Flatten(b.Result.Spec)
 	r := b.newResolver()
+	b.Result.hints = r.hints
 	r.forget()
 	all := maps.Clone(b.desired)
 	maps.Copy(all, r.seen)

@@ -158,6 +158,17 @@ func change(path spec.Path, from, to any) Change {
 	return Change{Path: path, From: encode(from), To: encode(to)}
 }
 
+// Between describes the move between two values of spec.Fields.
+func Between(path spec.Path, from, to string) Change {
+	show := func(value string) json.RawMessage {
+		if value == spec.Present {
+			return json.RawMessage(`"present"`)
+		}
+		return raw(value)
+	}
+	return Change{Path: path, From: show(from), To: show(to)}
+}
+
 // maxShown keeps user data and the like from swelling a plan or a status.
 const maxShown = 400
 

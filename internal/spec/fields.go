@@ -139,7 +139,7 @@ func (f Fields) Within(paths ...Path) Fields {
 // Cluster puts the spec together again, with its lists sorted. Entries whose
 // container is missing are left out.
 func (f Fields) Cluster() (Cluster, error) {
-	a := assembly{Fields: f, keys: map[Path][]string{}, used: map[Path]bool{}}
+	a := assembly{Fields: f, keys: map[Path][]string{}, used: map[Path]bool{"": true}}
 	for _, p := range f.Paths() {
 		parent, last, isKey := p.Split()
 		if isKey {

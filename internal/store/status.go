@@ -138,6 +138,9 @@ type Event struct {
 	Revision int    `json:"revision"`
 	Resource string `json:"resource,omitzero"`
 	Actor    string `json:"actor,omitzero"`
+	// Phase and PreviousPhase are set on a change of phase.
+	Phase         Phase `json:"phase,omitzero"`
+	PreviousPhase Phase `json:"previousPhase,omitzero"`
 }
 
 // Revision is one accepted state of a spec.

@@ -1,0 +1,237 @@
+package reconcile
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// envelope is an event from EventBridge.
+type envelope struct {
+	ID         string          `json:"id"`
+	Source     string          `json:"source"`
+	DetailType string          `json:"detail-type"`
+	Account    string          `json:"account"`
+	Region     string          `json:"region"`
+	Time       string          `json:"time"`
+	Resources  []string        `json:"resources"`
+	Detail     json.RawMessage `json:"detail"`
+}
+
+// notice is what an event says about a cluster or a launch template.
+type notice struct {
+	plan.Hint
+	id, account, region string
+	cluster, template   string
+	// role and session identify a caller that assumed a role.
+	role, session string
+	// takesTime tells that the call began something that must be followed.
+	takesTime bool
+}
+
+// call is CloudTrail's record of a call. AWS documents few of its shapes, so what
+// varies is read leniently.
+type call struct {
+	EventID, EventName, EventTime, ErrorCode string
+	ReadOnly                                 bool
+	UserIdentity                             struct {
+		ARN, InvokedBy string
+		SessionContext struct{ SessionIssuer struct{ ARN string } }
+	}
+	RequestParameters, ResponseElements object
+}
+
+// object is a JSON object whose members may have any type.
+type object map[string]json.RawMessage
+
+func (o object) text(names ...string) string {
+	for _, name := range names {
+		var value string
+		if json.Unmarshal(o[name], &value) == nil && value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+func (o object) object(name string) (inner object) {
+	_ = json.Unmarshal(o[name], &inner) // anything else counts as empty
+	return inner
+}
+
+func (o object) has(name string) bool { return len(o[name]) > 0 && string(o[name]) != "null" }
+
+// maxName bounds what is taken from an event as a name or an id.
+const maxName = 256
+
+// decodeNotice reads an event. It is false for one that is malformed, or that changed nothing.
+func decodeNotice(e envelope) (notice, bool) {
+	n := notice{id: e.ID, account: e.Account, region: e.Region}
+	n.Time, _ = time.Parse(time.RFC3339, e.Time) // without one, the time of arrival serves
+	switch {
+	case e.Source == "aws.eks" && strings.HasPrefix(e.DetailType, "EKS Addon "):
+		n.readAddonEvent(e)
+	case e.DetailType == "AWS API Call via CloudTrail":
+		var c call
+		if json.Unmarshal(e.Detail, &c) != nil || c.ErrorCode != "" || c.ReadOnly {
+			return n, false
+		}
+		n.readCall(e.Source, c)
+	}
+	n.id, n.Actor, n.Operation = store.Clip(n.id, maxName), store.Clip(n.Actor, 2*maxName), store.Clip(n.Operation, maxName)
+	n.Paths = slices.DeleteFunc(n.Paths[:min(len(n.Paths), 50)], func(p spec.Path) bool { return len(p) > 3*maxName })
+	about := n.cluster + n.template
+	return n, about != "" && len(about) <= maxName && len(n.account+n.region) <= maxName
+}
+
+// readAddonEvent finds the cluster wherever it is named, as the detail's shape is not documented.
+func (n *notice) readAddonEvent(e envelope) {
+	var detail object
+	_ = json.Unmarshal(e.Detail, &detail) // the resources may name it
+	n.Operation, n.Paths = e.DetailType, []spec.Path{"addons[]"}
+	n.cluster = detail.text("clusterName", "cluster_name", "cluster-name", "cluster")
+	for _, resource := range append([]string{detail.text("addonArn", "clusterArn")}, e.Resources...) {
+		if cluster, _, _ := splitARN(resource); n.cluster == "" {
+			n.cluster = cluster
+		}
+	}
+}
+
+func (n *notice) readCall(source string, c call) {
+	who := c.UserIdentity
+	n.id, n.Operation, n.Actor = cmp.Or(c.EventID, n.id), c.EventName, cmp.Or(who.ARN, who.InvokedBy)
+	n.role, n.session = who.SessionContext.SessionIssuer.ARN, who.ARN[strings.LastIndex(who.ARN, "/")+1:]
+	if at, err := time.Parse(time.RFC3339, c.EventTime); err == nil {
+		n.Time = at
+	}
+	in := c.RequestParameters
+	switch {
+	case source == "aws.ec2":
+		n.template = cmp.Or(in.object(c.EventName+"Request").text("LaunchTemplateId", "LaunchTemplateName"), in.text("launchTemplateId", "launchTemplateName"))
+	case source != "aws.eks":
+	case in.has("resourceArn"):
+		n.readTagging(in)
+	default:
+		n.cluster = in.text("clusterName", "name")
+		n.Paths = changedPaths(c.EventName, in)
+		n.readUpdate(in, c.ResponseElements.object("update").text("id"))
+	}
+}
+
+func (n *notice) readUpdate(in object, id string) {
+	n.takesTime = id != "" || slices.Contains([]string{"CreateNodegroup", "DeleteNodegroup", "DeleteCluster"}, n.Operation)
+	if id == "" || len(id) > maxName {
+		return
+	}
+	n.Update = &plan.Handle{Kind: plan.AwaitClusterUpdate, ID: id}
+	if group := in.text("nodegroupName"); group != "" {
+		n.Update.Kind, n.Update.Name = plan.AwaitGroupUpdate, store.Clip(group, maxName)
+	} else if addon := in.text("addonName"); addon != "" {
+		n.Update.Kind, n.Update.Name = plan.AwaitAddonUpdate, store.Clip(addon, maxName)
+	} else if strings.Contains(n.Operation, "Capability") {
+		n.Update, n.takesTime = nil, false
+	}
+}
+
+func (n *notice) readTagging(in object) {
+	cluster, kind, name := splitARN(in.text("resourceArn"))
+	tags := spec.Path("tags")
+	if n.cluster = cluster; kind == "nodegroup" {
+		tags = spec.Path("nodeGroups").Key(name).Field("tags")
+	} else if kind != "cluster" {
+		n.cluster = "" // no spec holds the tags of anything else
+	}
+	keys := slices.Sorted(maps.Keys(in.object("tags")))
+	if len(keys) == 0 && json.Unmarshal(in["tagKeys"], &keys) != nil && in.text("tagKeys") != "" {
+		keys = []string{in.text("tagKeys")}
+	}
+	for _, key := range keys {
+		n.Paths = append(n.Paths, tags.Key(key))
+	}
+	if len(keys) == 0 {
+		n.Paths = []spec.Path{tags}
+	}
+}
+
+// splitARN reads an EKS ARN, which CloudTrail may have URL-encoded.
+func splitARN(text string) (cluster, kind, name string) {
+	parsed, err := arn.Parse(unescape(text))
+	parts := append(strings.Split(parsed.Resource, "/"), "", "")
+	if err != nil || parsed.Service != "eks" {
+		return "", "", ""
+	}
+	return parts[1], parts[0], parts[2]
+}
+
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// The fields that the parameters of the two config calls stand for.
+var (
+	clusterParameters = map[string][]spec.Path{
+		"logging": {"loggingTypes"}, "accessConfig": {"authenticationMode"}, "upgradePolicy": {"supportType"},
+		"zonalShiftConfig": {"zonalShift"}, "deletionProtection": {"deletionProtection"}, "computeConfig": {"autoMode"},
+		"resourcesVpcConfig": {"publicAccess", "privateAccess", "publicAccessSources", "subnets", "securityGroups"},
+	}
+	groupParameters = map[string][]spec.Path{
+		"labels": {"labels"}, "taints": {"taints"}, "scalingConfig": {"minSize", "maxSize"},
+		"updateConfig": {"updateConfig"}, "nodeRepairConfig": {"nodeRepair"},
+	}
+)
+
+// changedPaths says where a call may have made the spec differ, as narrowly as it
+// can, since a hint confirms drift and names its actor.
+func changedPaths(operation string, in object) []spec.Path {
+	group := spec.Path("nodeGroups").Key(in.text("nodegroupName"))
+	switch {
+	case operation == "UpdateClusterConfig":
+		return named(in, "", clusterParameters)
+	case operation == "UpdateClusterVersion":
+		return []spec.Path{"kubernetesVersion"}
+	case operation == "AssociateEncryptionConfig":
+		return []spec.Path{"secretsEncryption", "kmsKey"}
+	case operation == "UpdateNodegroupConfig":
+		return named(in, group, groupParameters)
+	case in.has("nodegroupName"):
+		return []spec.Path{group}
+	case in.has("addonName"):
+		return []spec.Path{spec.Path("addons").Key(in.text("addonName")), "ebsCSIDriver"}
+	case in.has("principalArn"):
+		return []spec.Path{spec.Path("accessEntries").Key(unescape(in.text("principalArn")))}
+	case in.has("fargateProfileName"):
+		return []spec.Path{spec.Path("fargateProfiles").Key(in.text("fargateProfileName"))}
+	case strings.Contains(operation, "PodIdentity"):
+		return []spec.Path{"podIdentities"}
+	}
+	return nil
+}
+
+// named lists the fields whose parameters a call has, or all of them if it shows none.
+func named(in object, within spec.Path, parameters map[string][]spec.Path) []spec.Path {
+	var some, all []spec.Path
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		for _, field := range parameters[name] {
+			if all = append(all, within.Field(string(field))); in.has(name) {
+				some = append(some, within.Field(string(field)))
+			}
+		}
+	}
+	if len(some) == 0 {
+		return all
+	}
+	return some
+}

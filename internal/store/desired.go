@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// The keys of the item that users write.
+const (
+	DesiredPrefix = "desired#"
+	DesiredKey    = "spec"
+)
+
+// submitted lists the attributes that make up a submission. No other is believed.
+var submitted = []string{"spec", "delete", "submissionId"}
+
+// ErrSuperseded means that the desired item has changed since it was read.
+var ErrSuperseded = errors.New("the submission has been replaced by a newer one")
+
+// Desired is the item that users write.
+type Desired struct {
+	Name string
+	// Spec is YAML or JSON. Delete, if set, should be the name.
+	Spec         []byte
+	Delete       *string
+	SubmissionID string
+	// Fault says why the item makes no sense, if it does not.
+	Fault string
+	// Digest follows from the content. Stamped tells that the item carries it, and so was judged.
+	Digest  string
+	Stamped bool
+
+	item item
+}
+
+// NewDesired is the item that the API writes for a document.
+func NewDesired(name string, document []byte) *Desired {
+	it := key(DesiredPrefix+name, DesiredKey)
+	it["spec"] = text(string(document))
+	return readDesired(it)
+}
+
+// NewDeletion is the item that the API writes for a deletion.
+func NewDeletion(name string) *Desired {
+	it := key(DesiredPrefix+name, DesiredKey)
+	it["delete"] = text(name)
+	return readDesired(it)
+}
+
+// Desired reads a submission consistently. It returns nil if there is none.
+func (s *Store) Desired(ctx context.Context, name string) (*Desired, error) {
+	it, err := s.get(ctx, DesiredPrefix+name, DesiredKey)
+	if err != nil || it == nil {
+		return nil, err
+	}
+	return readDesired(it), nil
+}
+
+func readDesired(it item) *Desired {
+	d := &Desired{Name: strings.TrimPrefix(textOf(it, wiring.PartitionKey), DesiredPrefix), item: it}
+	content := map[string]string{}
+	for _, name := range submitted {
+		value, present := it[name]
+		if _, null := value.(*types.AttributeValueMemberNULL); !present || null {
+			continue
+		}
+		data, err := asJSON(value)
+		if content[name] = strings.TrimSpace(string(data)); err != nil {
+			d.Fault = fmt.Sprintf("%s: %v", name, err)
+		}
+		if s, ok := value.(*types.AttributeValueMemberS); ok {
+			content[name] = s.Value
+		}
+	}
+	d.Digest = plan.Digest(d.Name, content, d.Fault)
+	d.Stamped, d.SubmissionID = textOf(it, "stamp") == d.Digest, Clip(content["submissionId"], maxMessage)
+	target, deletes := content["delete"]
+	document, hasSpec := content["spec"]
+	switch {
+	case deletes:
+		d.Delete = &target
+	case hasSpec:
+		d.Spec = []byte(document)
+	default:
+		d.Fault = "the item has neither spec nor delete. Put the document in spec, as a string or a map"
+	}
+	return d
+}
+
+// Put writes a desired item, as judged or as still to be judged.
+func (tx *Tx) Put(d *Desired, judged bool) {
+	it := newItem(DesiredPrefix+d.Name, DesiredKey)
+	for _, name := range submitted {
+		if value, ok := d.item[name]; ok {
+			it[name] = value
+		}
+	}
+	if judged {
+		it["stamp"], tx.record.Judged = text(d.Digest), d.Digest
+	}
+	tx.put(it)
+}
+
+// Stamp marks a desired item as judged. The write fails with ErrSuperseded if the item has changed.
+func (tx *Tx) Stamp(d *Desired) {
+	tx.record.Judged, tx.record.Status.SubmissionID = d.Digest, d.SubmissionID
+	if size(d.item) > 400*1024-100 {
+		return // there is no room for a stamp, and the item is refused for its size anyway
+	}
+	update := &types.Update{
+		TableName: tx.store.table, Key: key(DesiredPrefix+d.Name, DesiredKey), UpdateExpression: aws.String("SET #stamp = :stamp"),
+		ExpressionAttributeNames: map[string]string{"#stamp": "stamp"}, ExpressionAttributeValues: item{":stamp": text(d.Digest)},
+	}
+	conditions := []string{"attribute_exists(pk)"}
+	for _, name := range submitted {
+		update.ExpressionAttributeNames["#"+name] = name
+		condition := "attribute_not_exists(#" + name + ")"
+		if value, ok := d.item[name]; ok {
+			condition, update.ExpressionAttributeValues[":"+name] = "#"+name+" = :"+name, value
+		}
+		conditions = append(conditions, condition)
+	}
+	update.ConditionExpression = aws.String(strings.Join(conditions, " AND "))
+	tx.writes = append(tx.writes, write{types.TransactWriteItem{Update: update}, ErrSuperseded})
+}
+
+// size is at least what DynamoDB counts for the attributes.
+func size(it item) (n int) {
+	for name, value := range it {
+		n += len(name) + sizeOf(value)
+	}
+	return n
+}
+
+func sizeOf(value types.AttributeValue) (n int) {
+	switch v := value.(type) {
+	case *types.AttributeValueMemberS:
+		return len(v.Value)
+	case *types.AttributeValueMemberB:
+		return len(v.Value)
+	case *types.AttributeValueMemberM:
+		return 3 + len(v.Value) + size(v.Value)
+	case *types.AttributeValueMemberL:
+		for _, element := range v.Value {
+			n += 1 + sizeOf(element)
+		}
+		return 3 + n
+	}
+	data, _ := asJSON(value) // a set of binaries counts as nothing, which at worst fails a write that is retried
+	return len(data)
+}
+
+// Unstamped scans one page of the table for submissions that were never judged.
+// The cursor is blank at the start and at the end.
+func (s *Store) Unstamped(ctx context.Context, cursor [2]string) (names []string, next [2]string, err error) {
+	in := &dynamodb.ScanInput{
+		TableName: s.table, FilterExpression: aws.String("begins_with(pk, :prefix) AND sk = :sk"),
+		ExpressionAttributeValues: item{":prefix": text(DesiredPrefix), ":sk": text(DesiredKey)},
+	}
+	if cursor[0] != "" {
+		in.ExclusiveStartKey = key(cursor[0], cursor[1])
+	}
+	out, err := s.db.Scan(ctx, in)
+	if err != nil {
+		return nil, cursor, fmt.Errorf("scanning for submissions: %w", err)
+	}
+	for _, it := range out.Items {
+		if d := readDesired(it); !d.Stamped {
+			names = append(names, d.Name)
+		}
+	}
+	return names, [2]string{textOf(out.LastEvaluatedKey, wiring.PartitionKey), textOf(out.LastEvaluatedKey, wiring.SortKey)}, nil
+}
