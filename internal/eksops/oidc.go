@@ -14,25 +14,22 @@ import (
 
 // provider reads the IAM OIDC provider. It outlives the cluster, and then only the inventory names it.
 func (r *softwareRead) provider(ctx context.Context) error {
-	managed := r.Desired.OIDCProvider != nil
-	if r.Depth == Light && (!managed || r.previous.Knows(plan.KindProvider) && (r.previous.Provider != nil || !*r.Desired.OIDCProvider)) {
-		if r.s.Provider = r.previous.Provider; r.previous.Knows(plan.KindProvider) {
-			r.s.Read = append(r.s.Read, plan.KindProvider)
-		}
+	managed, old := r.Desired.OIDCProvider != nil, r.previous
+	if r.Depth == Light && (!managed || old.Provider != nil || !*r.Desired.OIDCProvider) {
+		r.s.Provider, r.s.OldProviders = old.Provider, old.OldProviders
 		return nil
 	}
 	if !r.wants(plan.KindProvider, managed) {
 		return nil
 	}
-	r.s.Read = append(r.s.Read, plan.KindProvider)
-	var arns []string
+	current := ""
 	if issuer := orZero(r.o.Cluster).OIDCIssuer; issuer != "" && (r.Depth != Teardown || r.Owner.Owns(r.o.Cluster.Tags)) {
-		arns = append(arns, r.Owner.ProviderARN(issuer))
-	} else {
-		for _, item := range r.Inventory {
-			if item.Kind == plan.KindProvider {
-				arns = append(arns, item.ID)
-			}
+		current = r.Owner.ProviderARN(issuer)
+	}
+	arns := []string{current}
+	for _, item := range r.Inventory {
+		if item.Kind == plan.KindProvider {
+			arns = append(arns, item.ID)
 		}
 	}
 	found, err := describeEach(arns, func(arn string) (plan.LiveProvider, error) {
@@ -43,8 +40,12 @@ func (r *softwareRead) provider(ctx context.Context) error {
 		}
 		return plan.LiveProvider{ARN: arn, Tags: nilIfEmpty(tags)}, err
 	})
-	if len(found) > 0 {
-		r.s.Provider = &found[0]
+	for _, p := range found {
+		if p.ARN == current {
+			r.s.Provider = &p
+		} else if r.Owner.Owns(p.Tags) {
+			r.s.OldProviders = append(r.s.OldProviders, p)
+		}
 	}
 	return err
 }

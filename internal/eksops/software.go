@@ -21,8 +21,13 @@ type softwareRead struct {
 // observeSoftware fills o.Software. The cluster and its groups have been read.
 func (c *Client) observeSoftware(ctx context.Context, req Request, o *plan.Observed) error {
 	r := softwareRead{Client: c, Request: req, o: o, s: &o.Software}
-	if p := req.Previous; p != nil && (p.Cluster == nil) == (o.Cluster == nil) && (p.Cluster == nil || p.Cluster.CreatedAt.Equal(o.Cluster.CreatedAt)) {
-		r.previous = p.Software
+	last := orZero(req.Previous)
+	if r.previous = last.Software; !orZero(last.Cluster).CreatedAt.Equal(orZero(o.Cluster).CreatedAt) {
+		// What was in another cluster went with it. What was around it is still there.
+		r.previous = plan.Software{Karpenter: last.Software.Karpenter, OldProviders: last.Software.OldProviders}
+		if p := last.Software.Provider; p != nil && c.Owner.Owns(p.Tags) {
+			r.previous.OldProviders = append(slices.Clone(r.previous.OldProviders), *p)
+		}
 	}
 	o.Software = plan.Software{}
 	for _, read := range []func(context.Context) error{

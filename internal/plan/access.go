@@ -11,7 +11,7 @@ import (
 
 const (
 	// MarkAdminGiven is set once the submitter's default access has been settled, so that it is given only once.
-	MarkAdminGiven = "admin-given"
+	MarkAdminGiven = "cluster/admin-given"
 	// EntryStandard is the type of the entries of people and programs.
 	EntryStandard = "STANDARD"
 

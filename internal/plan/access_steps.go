@@ -21,7 +21,7 @@ type accessPlan struct {
 }
 
 func accessResource(principal string) string { return "access-entry/" + principal }
-func accessMark(principal string) string     { return "access-entry/" + principal }
+func accessMark(principal string) string     { return "cluster/" + accessResource(principal) }
 
 func (b *builder) planAccess() {
 	p := accessPlan{builder: b, end: map[string]LiveEntry{}}
@@ -138,7 +138,7 @@ func (p *accessPlan) entry(want spec.AccessEntry, part string) {
 		if old := predecessor[spec.AccessEntry](p.builder, accessMark(want.PrincipalARN)); old.PrincipalARN != "" {
 			want = accessInherit(want, old)
 		}
-		if !p.policies(want, live) && live.Tags != nil {
+		if !p.policies(want, live) {
 			p.mark(accessMark(want.PrincipalARN), "")
 		}
 	}
@@ -156,7 +156,10 @@ func (p *accessPlan) rebuild(want spec.AccessEntry, live LiveEntry, part, note s
 	step.Action = "rebuild-access-entry"
 	step.ID = stepID(step.Action, step.Resource)
 	step.Changes = p.changes(p.sets(path))
-	step.Sets, step.Marks = spec.Fields{path: ""}, map[string]string{accessMark(want.PrincipalARN): spec.Encode(old)}
+	step.Marks = map[string]string{accessMark(want.PrincipalARN): spec.Encode(old)}
+	if part == "" {
+		step.Sets = spec.Fields{path: ""}
+	}
 	p.cuts = append(p.cuts, step)
 	old.Policies = slices.DeleteFunc(slices.Clone(old.Policies), func(policy spec.AccessPolicy) bool {
 		return p.removing(path.Field("policies").Key(policy.Name))

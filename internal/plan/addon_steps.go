@@ -107,7 +107,7 @@ func (p *addonPlan) plan(capacity []string) {
 }
 
 // watchMark is set after a failure, so that the next attempt is followed to its end.
-func (p *addonPlan) watchMark() string { return "addon-watch/" + p.want.Name }
+func (p *addonPlan) watchMark() string { return "cluster/addon-watch/" + p.want.Name }
 
 // install creates the add-on at the first level that offers it, and takes it through the later hops.
 func (p *addonPlan) install(capacity []string) string {
@@ -258,6 +258,9 @@ func (p *addonPlan) await() string {
 		step.Action, step.Await.Kind, step.Foreign = "await-addon", AwaitAddonSettled, true
 	default:
 		return ""
+	}
+	if step.Foreign {
+		step.Actor = p.actorOf(map[string]string{StatusCreating: "CreateAddon", StatusDeleting: "DeleteAddon", StatusUpdating: "UpdateAddon"}[p.found.Status], p.path)
 	}
 	return p.add(step)
 }

@@ -28,7 +28,7 @@ func TestAddonVersionsFollowOnlyWhatWasAsked(t *testing.T) {
 		},
 		{
 			name: "taken back in the console", was: at("1.35") + dns("latest"), spec: at("1.35") + dns("latest"), live: addonFixture("coredns", "v1.35.0"),
-			tweak: func(in *Input) { in.Memory.Marks["addon-reached/coredns"] = "v1.35.9" }, warning: "taken back",
+			tweak: func(in *Input) { in.Memory.Marks["cluster/addon-reached/coredns"] = "v1.35.9" }, warning: "taken back",
 		},
 		{
 			name: "through each hop", was: at("1.35") + dns("default"), spec: at("1.37") + dns("default"), live: addonFixture("coredns", "v1.35.0"),

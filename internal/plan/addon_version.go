@@ -152,7 +152,7 @@ func (p *addonPlan) follows(v spec.Version) bool {
 	if p.want.Version == "" && p.found != nil && !p.Owner.Owns(p.found.Tags) {
 		return false
 	}
-	asked := max(p.Orders.Follow.Minor(), spec.Version(p.marked("addon-follows/"+p.want.Name)).Minor())
+	asked := max(p.Orders.Follow.Minor(), spec.Version(p.marked("cluster/addon-follows/"+p.want.Name)).Minor())
 	return v.Minor() <= asked
 }
 
@@ -161,12 +161,12 @@ func (p *addonPlan) follows(v spec.Version) bool {
 func (p *addonPlan) noteOrder() {
 	version := p.path.Field("version")
 	if addonFollows(p.want.Version) && p.Memory.Applied[version] != fingerprint(p.desired[version]) && p.desired[version] != "" && !p.Orders.Untouched {
-		p.mark("addon-follows/"+p.want.Name, string(p.version))
+		p.mark("cluster/addon-follows/"+p.want.Name, string(p.version))
 		p.mark(p.reachedMark(), "")
 	}
 }
 
-func (p *addonPlan) reachedMark() string { return "addon-reached/" + p.want.Name }
+func (p *addonPlan) reachedMark() string { return "cluster/addon-reached/" + p.want.Name }
 
 // wasLowered tells whether the add-on has been on the version, and somebody took it back on purpose.
 func (p *addonPlan) wasLowered(to string) bool {

@@ -112,7 +112,7 @@ func (b *builder) queueProfiles(underWay []string) {
 }
 
 func (b *builder) planProfile(want spec.FargateProfile) (create string) {
-	path, mark := profilePath(want.Name), profileResource(want.Name)
+	path, mark := profilePath(want.Name), "cluster/"+profileResource(want.Name)
 	live := elementOf(b.Observed.Software.Profiles, want.Name)
 	old := predecessor[spec.FargateProfile](b, mark)
 	if live != nil {
@@ -121,7 +121,7 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 	target, after := b.profileTarget(want, old)
 	sets := b.sets(path)
 	step := Step{
-		Action: "create-fargate-profile", Resource: mark, Lane: profileLane, NeedsIdle: true, After: after,
+		Action: "create-fargate-profile", Resource: profileResource(want.Name), Lane: profileLane, NeedsIdle: true, After: after,
 		Sets: sets, Changes: b.changes(sets), Marks: map[string]string{mark: ""},
 		Call: CreateProfile{Profile: target, Tags: b.softwareTags("")}, Makes: []Item{{KindProfile, want.Name}},
 	}
@@ -209,13 +209,13 @@ func sameProfile(a, b spec.FargateProfile) bool {
 
 // awaitProfile follows a profile that is being created or deleted.
 func (b *builder) awaitProfile(live LiveProfile) Step {
-	action, kind := "create-fargate-profile", AwaitProfileActive
+	action, kind, operation := "create-fargate-profile", AwaitProfileActive, "CreateFargateProfile"
 	if live.Status == StatusDeleting {
-		action, kind = "delete-fargate-profile", AwaitProfileGone
+		action, kind, operation = "delete-fargate-profile", AwaitProfileGone, "DeleteFargateProfile"
 	}
 	return Step{
 		ID: stepID(action, profileResource(live.Name)), Action: action, Resource: profileResource(live.Name), Lane: profileLane,
-		Await: &Handle{Kind: kind, Name: live.Name}, Foreign: !b.Owner.Owns(live.Tags),
+		Await: &Handle{Kind: kind, Name: live.Name}, Foreign: !b.Owner.Owns(live.Tags), Actor: b.actorOf(operation, profilePath(live.Name)),
 	}
 }
 

@@ -44,6 +44,9 @@ func showProvider(seen *spec.Cluster, desired spec.Cluster, o *Observed, owner O
 }
 
 func (b *builder) planProvider() {
+	if b.live != nil {
+		b.deleteOldProviders()
+	}
 	live, sets := b.Observed.Software.Provider, b.sets(providerPath)
 	switch want := b.want.OIDCProvider; {
 	case want == nil:
@@ -59,6 +62,15 @@ func (b *builder) planProvider() {
 	case !*want && live != nil && b.Owner.Owns(live.Tags):
 		step := deleteProviderStep(*live)
 		step.Sets, step.Changes = sets, b.changes(sets)
+		b.add(step)
+	}
+}
+
+// deleteOldProviders needs no consent: their issuers are gone, so nothing can use them.
+func (b *builder) deleteOldProviders() {
+	for _, old := range b.Observed.Software.OldProviders {
+		step := deleteProviderStep(old)
+		step.Resource, step.Impact, step.Note = "oidc-provider/"+old.ARN[strings.LastIndex(old.ARN, "/")+1:], InPlace, "Its cluster is gone."
 		b.add(step)
 	}
 }

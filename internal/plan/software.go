@@ -23,7 +23,7 @@ const (
 // Software is what makes a cluster ready for work: add-ons, access, identities,
 // Fargate profiles and Karpenter's side in AWS.
 type Software struct {
-	// Read lists the kinds of Item that were looked for. Nothing is known of the others.
+	// Read lists the kinds of Item within the cluster that were looked for. Nothing is known of the others.
 	Read []string `json:"read,omitzero"`
 
 	Addons []LiveAddon `json:"addons,omitzero"`
@@ -37,7 +37,9 @@ type Software struct {
 	// PublicSubnets are those of the cluster's and the profiles' that route to an internet gateway.
 	PublicSubnets []string      `json:"publicSubnets,omitzero"`
 	Provider      *LiveProvider `json:"provider,omitzero"`
-	Karpenter     LiveKarpenter `json:"karpenter,omitzero"`
+	// OldProviders are ours, and were made for a cluster that is gone.
+	OldProviders []LiveProvider `json:"oldProviders,omitzero"`
+	Karpenter    LiveKarpenter  `json:"karpenter,omitzero"`
 }
 
 // Knows tells whether a kind of Item was looked for.
@@ -65,6 +67,9 @@ func (s Software) owned(o Owner) []Item {
 	}
 	if s.Provider != nil {
 		note(KindProvider, s.Provider.ARN, s.Provider.Tags)
+	}
+	for _, p := range s.OldProviders {
+		note(KindProvider, p.ARN, p.Tags)
 	}
 	return append(items, s.Karpenter.owned(o)...)
 }
@@ -140,6 +145,7 @@ func (b *builder) teardownSoftware(afterCluster string) (beforeCluster []string)
 	} else if p != nil {
 		b.Result.Stays = append(b.Result.Stays, "the OIDC provider "+p.ARN+", which eksward did not create")
 	}
+	b.deleteOldProviders()
 	for _, step := range b.Observed.Software.Karpenter.removal(b.Owner) {
 		step.After = append(step.After, after...)
 		b.add(step)
