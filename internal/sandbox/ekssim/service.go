@@ -12,8 +12,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/eksward/eksward/internal/sandbox/ec2sim"
-	"github.com/eksward/eksward/internal/sandbox/iamsim"
 	"github.com/eksward/eksward/internal/sandbox/sim"
 )
 
@@ -23,8 +21,8 @@ type Service struct {
 	Quotas Quotas
 
 	w   *sim.World
-	ec2 *ec2sim.Service
-	iam *iamsim.Service
+	ec2 EC2
+	iam IAM
 
 	regions  map[sim.Scope]map[string]*cluster
 	all      []*cluster // in the order created
@@ -50,7 +48,7 @@ type token struct {
 }
 
 // New returns an EKS with no clusters.
-func New(w *sim.World, ec2 *ec2sim.Service, iam *iamsim.Service) *Service {
+func New(w *sim.World, ec2 EC2, iam IAM) *Service {
 	return &Service{
 		Quotas: Quotas{Clusters: 100, Nodegroups: 30, FargateProfiles: 10, AccessEntries: 3000, Nodes: 450},
 		w:      w, ec2: ec2, iam: iam,
