@@ -92,7 +92,7 @@ func (n *networkPlanner) serviceBlock() (block netip.Prefix) {
 func (n *networkPlanner) planPodRange(block netip.Prefix) string {
 	item := Item{KindRange, RangeID(n.vpc.ID, block.String())}
 	s := Step{
-		Call: AddRange{VPC: n.vpc.ID, CIDR: block.String()}, After: []string{n.vpcStep},
+		Call: AddRange{VPC: n.vpc.ID, CIDR: block.String()}, Once: true, After: []string{n.vpcStep},
 		Changes: []Change{change(networkPodPath, nil, block.String())},
 	}
 	if n.vpc.ID != "" {

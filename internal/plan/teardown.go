@@ -39,7 +39,7 @@ func (t *teardown) admit() bool {
 		t.cluster, t.live = c, c
 		if c.DeletionProtection && !slices.Contains([]string{StatusCreating, StatusFailed, StatusDeleting}, c.Status) {
 			return t.stop("deletionProtection", "the cluster has deletion protection, so nothing has been deleted",
-				"turn it off with `aws eks update-cluster-config --name "+t.Owner.Cluster+" --no-deletion-protection`")
+				"turn it off with `aws eks update-cluster-config --name "+t.Owner.Cluster+" --region "+t.Owner.Region+" --no-deletion-protection`")
 		}
 	case t.supports(c):
 		return t.stop("", "the cluster "+t.Owner.Cluster+" lacks this record's owner tag, yet runs on its network or role, so nothing has been deleted",
