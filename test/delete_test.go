@@ -85,6 +85,7 @@ func (w *world) leaveLitter() {
 }
 
 func TestADeletedNameCanBeCreatedAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	for range 2 {
 		w.apply(generated)
@@ -95,6 +96,7 @@ func TestADeletedNameCanBeCreatedAgain(t *testing.T) {
 }
 
 func TestCreationFailsAtEachStepAndDeleteLeavesNothing(t *testing.T) {
+	t.Parallel()
 	clean := newWorld(t)
 	clean.apply(generated)
 	var faults []sim.Fault
@@ -108,6 +110,7 @@ func TestCreationFailsAtEachStepAndDeleteLeavesNothing(t *testing.T) {
 		sim.Fault{Kind: ekssim.FaultFailCreate, Operation: "CreateCluster"}, sim.Fault{Kind: ekssim.FaultFailCreate, Operation: "CreateNodegroup"})
 	for _, f := range faults {
 		t.Run(f.Kind+" "+f.Operation, func(t *testing.T) {
+			t.Parallel()
 			w := newWorld(t)
 			w.fault(f)
 			w.submit(generated)
@@ -119,8 +122,10 @@ func TestCreationFailsAtEachStepAndDeleteLeavesNothing(t *testing.T) {
 }
 
 func TestDeleteInTheMiddleOfCreation(t *testing.T) {
+	t.Parallel()
 	for _, operation := range []string{"CreateVpc", "CreateNatGateway", "CreateCluster", "CreateNodegroup"} {
 		t.Run(operation, func(t *testing.T) {
+			t.Parallel()
 			w := newWorld(t)
 			w.fault(sim.Fault{Kind: ec2sim.FaultStaleRead, Service: "ec2", Operation: operation, Seconds: 40})
 			w.submit(generated)
@@ -133,6 +138,7 @@ func TestDeleteInTheMiddleOfCreation(t *testing.T) {
 }
 
 func TestWhatIsProvablyTheClustersGoesAndABlockerIsNamed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.Do(func() { w.EC2.SeedImage(w.at, ec2sim.Image{ID: "ami-0abc"}) })
 	must(w.ec2().CreateVolume(w.ctx, &ec2.CreateVolumeInput{
@@ -156,6 +162,7 @@ func TestWhatIsProvablyTheClustersGoesAndABlockerIsNamed(t *testing.T) {
 }
 
 func TestGroupsAndProfilesMadeOutsideGoToo(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	const podRole = "arn:aws:iam::" + sim.Account + ":role/pods"
 	w.Do(func() {
@@ -174,6 +181,7 @@ func TestGroupsAndProfilesMadeOutsideGoToo(t *testing.T) {
 }
 
 func TestAGroupWhoseDeletionFailsIsDeletedAgain(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.apply(generated)
 	w.fault(sim.Fault{Kind: ekssim.FaultFailDelete, Operation: "DeleteNodegroup", Count: 1})
@@ -183,6 +191,7 @@ func TestAGroupWhoseDeletionFailsIsDeletedAgain(t *testing.T) {
 }
 
 func TestDeleteTakesOnlyThePodRangeFromTheUsersVPC(t *testing.T) {
+	t.Parallel()
 	const text = given + "network: {podCidr: 100.64.0.0/16}"
 	w := newWorld(t)
 	w.check(w.StandIn([]spec.Document{w.parse(text)}))
@@ -194,6 +203,7 @@ func TestDeleteTakesOnlyThePodRangeFromTheUsersVPC(t *testing.T) {
 }
 
 func TestDeletionProtectionRefusesBeforeAnythingIsTouched(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.apply(generated + "deletionProtection: true")
 	mark := w.mark()
@@ -210,6 +220,7 @@ func TestDeletionProtectionRefusesBeforeAnythingIsTouched(t *testing.T) {
 }
 
 func TestADeletionOutlastsLostAccess(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.apply(generated)
 	w.command(routes.Delete, "shop")
