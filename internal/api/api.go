@@ -25,6 +25,7 @@ var groups = []func(*server){
 	(*server).reads,
 	(*server).submissions,
 	(*server).commands,
+	(*server).rollouts,
 }
 
 type server struct {

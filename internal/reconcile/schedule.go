@@ -21,6 +21,7 @@ const (
 // tick is the scheduled pass. One cluster's trouble holds up no other.
 func (s *Service) tick(ctx context.Context) error {
 	until := s.now().Add(tickFor)
+	s.advanceRollouts(ctx)
 	names, err := s.store.Due(ctx, s.now())
 	if err != nil {
 		return err

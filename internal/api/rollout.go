@@ -1,0 +1,101 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// RolloutList is every rollout, by name.
+type RolloutList struct {
+	Rollouts []store.RolloutSummary `json:"rollouts"`
+}
+
+// Skips is the body of a request to resume a rollout.
+type Skips struct {
+	Skip []string `json:"skip,omitzero" maxItems:"2000" doc:"The clusters to go on without."`
+}
+
+type rolloutInput struct {
+	Named
+	RawBody []byte
+}
+
+type waveInput struct {
+	Named
+	Wave string `query:"wave" required:"true" maxLength:"100" doc:"The wave that waits, so that a repeated request cannot approve the next."`
+}
+
+type resumeRolloutInput struct {
+	Named
+	Body *Skips
+}
+
+type rolloutReply = reply[store.RolloutStatus]
+
+func (s *server) rollouts() {
+	handle(s, routes.Rollouts, func(ctx context.Context, _ *struct{}) (*reply[RolloutList], error) {
+		list, err := s.service.Rollouts(ctx)
+		return replyOf(RolloutList{list}, err)
+	})
+	handle(s, routes.Rollout, func(ctx context.Context, in *Named) (*rolloutReply, error) {
+		return replyOf(s.service.Rollout(ctx, in.Name))
+	})
+	handle(s, routes.ApproveRollout, func(ctx context.Context, in *waveInput) (*rolloutReply, error) {
+		return replyOf(s.service.ApproveRollout(ctx, in.Name, actor(ctx), in.Wave))
+	})
+	handle(s, routes.PauseRollout, func(ctx context.Context, in *Named) (*rolloutReply, error) {
+		return replyOf(s.service.PauseRollout(ctx, in.Name, actor(ctx)))
+	})
+	handle(s, routes.AbortRollout, func(ctx context.Context, in *Named) (*rolloutReply, error) {
+		return replyOf(s.service.AbortRollout(ctx, in.Name, actor(ctx)))
+	})
+	handle(s, routes.ResumeRollout, func(ctx context.Context, in *resumeRolloutInput) (*rolloutReply, error) {
+		var skip []string
+		if in.Body != nil {
+			skip = in.Body.Skip
+		}
+		return replyOf(s.service.ResumeRollout(ctx, in.Name, actor(ctx), skip))
+	})
+	document := &huma.MediaType{Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[spec.Rollout](), true, "")}
+	for _, op := range []*huma.Operation{handle(s, routes.PlanRollout, s.planRollout), handle(s, routes.StartRollout, s.startRollout)} {
+		op.RequestBody.Description = "One Rollout document."
+		op.RequestBody.Content = map[string]*huma.MediaType{"application/json": document, "application/yaml": document}
+	}
+}
+
+func (s *server) planRollout(ctx context.Context, in *rolloutInput) (*reply[reconcile.RolloutPreview], error) {
+	doc, err := in.document()
+	if err != nil {
+		return nil, err
+	}
+	return replyOf(s.service.PreviewRollout(ctx, doc))
+}
+
+func (s *server) startRollout(ctx context.Context, in *rolloutInput) (*rolloutReply, error) {
+	doc, err := in.document()
+	if err != nil {
+		return nil, err
+	}
+	return replyOf(s.service.StartRollout(ctx, doc, actor(ctx)))
+}
+
+func (in *rolloutInput) document() (spec.Rollout, error) {
+	file, err := spec.Parse(in.RawBody)
+	switch {
+	case err != nil:
+		return spec.Rollout{}, err
+	case len(file.Rollouts) != 1 || len(file.Clusters) != 0:
+		return spec.Rollout{}, problemf(http.StatusUnprocessableEntity, "the body holds %d rollouts and %d clusters; send exactly one rollout", len(file.Rollouts), len(file.Clusters))
+	case file.Rollouts[0].Metadata.Name != in.Name:
+		return spec.Rollout{}, problemf(http.StatusUnprocessableEntity, "metadata.name is %s and the path names %s; make them the same", file.Rollouts[0].Metadata.Name, in.Name)
+	}
+	return file.Rollouts[0], nil
+}

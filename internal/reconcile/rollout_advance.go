@@ -1,0 +1,192 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// rolloutsFor is the part of a tick that rollouts may take.
+const rolloutsFor = 45 * time.Second
+
+// errOutOfTime ends an advance. What it has learnt is kept, and the schedule goes on from there.
+var errOutOfTime = errors.New("out of time")
+
+// advanceRollouts is the rollouts' part of a tick. Each gets an equal share of the time that is left.
+func (s *Service) advanceRollouts(ctx context.Context) {
+	until := s.now().Add(rolloutsFor)
+	names, err := s.store.DueRollouts(ctx, s.now())
+	if err != nil {
+		s.log.WarnContext(ctx, "the rollouts are left to the next tick", "error", err)
+	}
+	for i, name := range names {
+		s.advanceRollout(ctx, name, s.now().Add(until.Sub(s.now())/time.Duration(len(names)-i)))
+	}
+}
+
+// advance is one pass over a rollout. Every write checks the rollout's version, so
+// a pass that a command or another pass has overtaken changes no further cluster.
+type advance struct {
+	*Service
+	r     *store.Rollout
+	until time.Time
+	// unsettled counts the clusters whose fresh look has been ordered and has not come.
+	unsettled int
+}
+
+// advanceRollout takes a rollout as far as it can go now. A failure is left to the schedule.
+func (s *Service) advanceRollout(ctx context.Context, name string, until time.Time) {
+	r, err := s.store.Rollout(ctx, name)
+	if err == nil && r != nil {
+		before := spec.Encode(r)
+		err = (&advance{Service: s, r: r, until: until}).run(ctx)
+		if !lostRace(err) && spec.Encode(r) != before {
+			if saveErr := s.store.PutRollout(ctx, r); saveErr != nil {
+				err = saveErr
+			} else {
+				err = errors.Join(err, s.publishRollout(ctx, r))
+			}
+		} else if err == nil {
+			err = s.publishRollout(ctx, r)
+		}
+	}
+	if err != nil && !lostRace(err) {
+		s.log.WarnContext(ctx, "the rollout is left to the next tick", "rollout", name, "error", err)
+	}
+}
+
+func (a *advance) run(ctx context.Context) error {
+	for passed := true; passed && !a.r.Phase.Finished(); {
+		if err := a.watch(ctx); err != nil {
+			return err
+		}
+		if !a.r.Phase.Moving() {
+			return nil
+		}
+		var err error
+		if passed, err = a.work(ctx); err != nil {
+			return err
+		}
+	}
+	if a.r.Phase.Finished() {
+		return a.free(ctx)
+	}
+	return nil
+}
+
+func (a *advance) wave() *store.WaveStatus { return &a.r.Waves[a.r.At] }
+
+// watched lists the clusters whose trouble halts the rollout: the wave's, or until that starts, those of the wave before.
+func (a *advance) watched() []store.Member {
+	if a.wave().Started.IsZero() && a.r.At > 0 {
+		return a.r.Waves[a.r.At-1].Clusters
+	}
+	return a.wave().Clusters
+}
+
+func countOf(members []store.Member, state store.MemberState) (n int) {
+	for _, m := range members {
+		if m.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// work does what the wave in hand needs, and tells whether it has passed.
+func (a *advance) work(ctx context.Context) (passed bool, err error) {
+	r, w := a.r, a.wave()
+	switch {
+	case countOf(a.watched(), store.MemberFailed) > 0:
+		r.Phase, r.Message = store.RolloutRunning, "looking again at the clusters that failed; no other starts until they are well"
+		return false, nil
+	case !w.Started.IsZero():
+	case w.Approval && w.ApprovedBy == "":
+		r.Phase, r.Message = store.RolloutApproval, fmt.Sprintf("the wave %s waits for approval. Run %s", w.Name, command("rollout approve", r.Name))
+		a.note(r, eventNeeded, "", r.Message)
+		return false, nil
+	default:
+		w.Started = a.now()
+		a.note(r, eventWaveStarted, "", fmt.Sprintf("the wave %s started, with %d cluster(s)", w.Name, len(w.Clusters)))
+	}
+	err = a.fill(ctx)
+	if r.Phase == store.RolloutHalted {
+		return false, err
+	}
+	changing, pending := countOf(w.Clusters, store.MemberChanging), countOf(w.Clusters, store.MemberPending)
+	if err != nil || changing+pending > 0 {
+		r.Phase, r.Message = store.RolloutRunning, fmt.Sprintf("wave %s: %d done, %d changing, %d to come", w.Name, countOf(w.Clusters, store.MemberDone), changing, pending)
+		if i := slices.IndexFunc(w.Clusters, func(m store.Member) bool { return m.State == store.MemberPending }); changing == 0 && i >= 0 && w.Clusters[i].Message != "" {
+			r.Message += "; " + w.Clusters[i].Name + " " + w.Clusters[i].Message
+		}
+		return false, err
+	}
+	if passed, err = a.soak(ctx); passed {
+		a.pass()
+	}
+	return passed, err
+}
+
+// soak waits out the wave's soak, and then for a fresh look at each of its clusters. watch judges those.
+func (a *advance) soak(ctx context.Context) (over bool, err error) {
+	// maxLooks is how many clusters are woken at once.
+	const maxLooks = 100
+	r, w := a.r, a.wave()
+	if countOf(w.Clusters, store.MemberDone) == 0 {
+		return true, nil
+	}
+	if w.SoakEnds.IsZero() {
+		d, _ := time.ParseDuration(w.Soak) // it has been validated, and blank is none
+		w.SoakEnds = a.now().Add(d)
+	}
+	if r.Phase = store.RolloutSoaking; a.now().Before(w.SoakEnds) {
+		r.Message = fmt.Sprintf("the wave %s soaks until %s", w.Name, w.SoakEnds.Format(time.RFC3339))
+		return false, nil
+	}
+	r.Message = fmt.Sprintf("checking the health of the wave %s", w.Name)
+	for i := range w.Clusters {
+		if m := &w.Clusters[i]; m.State == store.MemberDone && !m.Asked && a.unsettled < maxLooks {
+			if err := a.ask(ctx, m); err != nil {
+				return false, err
+			}
+		}
+	}
+	return a.unsettled == 0, nil
+}
+
+func (a *advance) pass() {
+	r, w := a.r, a.wave()
+	w.Ended, r.Phase = a.now(), store.RolloutRunning
+	a.note(r, eventWavePassed, "", "the wave "+w.Name+" passed")
+	if r.At+1 < len(r.Waves) {
+		r.At++
+		return
+	}
+	done, skipped := 0, 0
+	for _, w := range r.Waves {
+		done, skipped = done+countOf(w.Clusters, store.MemberDone), skipped+countOf(w.Clusters, store.MemberSkipped)
+	}
+	r.Phase, r.Ended, r.Message = store.RolloutCompleted, a.now(), fmt.Sprintf("%d cluster(s) done, %d skipped", done, skipped)
+	a.note(r, eventCompleted, "", r.Message)
+}
+
+// fail halts the rollout at a cluster. A wave that has failed soaks from the beginning.
+func (a *advance) fail(m *store.Member, why string) {
+	r := a.r
+	m.State, m.Message, m.Asked = store.MemberFailed, store.Clip(why, maxMemberMessage), false
+	if r.Phase == store.RolloutHalted {
+		return
+	}
+	if a.wave().Started.IsZero() && r.At > 0 {
+		r.At--
+	}
+	a.wave().SoakEnds, a.wave().Ended = time.Time{}, time.Time{}
+	r.Phase, r.Message = store.RolloutHalted, sentences(m.Name+" "+store.Clip(why, 600), fmt.Sprintf("Mend it and run %s, go on without it with %s, or run %s",
+		command("rollout resume", r.Name), command("rollout resume", r.Name+" --skip "+m.Name), command("rollout abort", r.Name)))
+	a.note(r, eventHalted, "", r.Message)
+}
