@@ -58,6 +58,17 @@ func (b liveBody) Read(p []byte) (int, error) {
 	return b.ReadCloser.Read(p)
 }
 
+// Invocation is one run of a function.
+type Invocation struct{ Payload []byte }
+
+type invocationKey struct{}
+
+// InvocationOf tells which invocation makes a call, or nil if none does.
+func InvocationOf(r *sim.Request) *Invocation {
+	in, _ := r.Context.Value(invocationKey{}).(*Invocation)
+	return in
+}
+
 // Caller is who a function's calls are signed as.
 func (d *Deployment) Caller(function string) sim.Caller {
 	hub, role := d.s.hub(), d.Settings.Name+"-"+function
@@ -154,7 +165,7 @@ func (d *Deployment) run(ctx context.Context, in *instance, payload []byte) (res
 		}
 	}()
 	ctx = lambdacontext.NewContext(ctx, &lambdacontext.LambdaContext{AwsRequestID: d.s.UUID(), InvokedFunctionArn: d.functionARN(in.function)})
-	result, err := in.handler.Invoke(ctx, payload)
+	result, err := in.handler.Invoke(context.WithValue(ctx, invocationKey{}, &Invocation{payload}), payload)
 	if !in.timedOut && in.generation == d.generation {
 		d.warm[in.function] = append(d.warm[in.function], in)
 	}

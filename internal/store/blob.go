@@ -24,6 +24,8 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
+var expanders = sync.Pool{New: func() any { return new(gzip.Reader) }}
+
 // pack writes a value as compressed JSON.
 func pack(value any) ([]byte, error) {
 	w, _ := compressors.Get().(*gzip.Writer)
@@ -36,8 +38,9 @@ func pack(value any) ([]byte, error) {
 
 // unpack reads to the end before it decodes, so that the checksum catches parts of different writes.
 func unpack(data []byte, into any) error {
-	r, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
+	r, _ := expanders.Get().(*gzip.Reader)
+	defer expanders.Put(r)
+	if err := r.Reset(bytes.NewReader(data)); err != nil {
 		return err
 	}
 	plain, err := io.ReadAll(r)

@@ -136,7 +136,7 @@ func (w *World) serve(req *http.Request, body []byte) (resp Response, delivered 
 	}
 	for _, s := range w.services {
 		if s.SigningName() == signingName {
-			r := &Request{Scope: scope, Caller: caller, Method: req.Method, URL: req.URL, Header: req.Header, Body: body, Service: s.Name()}
+			r := &Request{Scope: scope, Caller: caller, Method: req.Method, URL: req.URL, Header: req.Header, Body: body, Context: req.Context(), Service: s.Name()}
 			s.Identify(r)
 			return w.call(req.Context(), s, r)
 		}

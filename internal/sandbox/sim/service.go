@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -77,6 +78,8 @@ type Request struct {
 	URL    *url.URL
 	Header http.Header
 	Body   []byte
+	// Context is the caller's, if the call was made in process.
+	Context context.Context
 
 	Service   string
 	Operation string

@@ -1,0 +1,4 @@
+.PHONY: soak
+
+soak: ## Run the whole crash sweep and 1,000 seeds; SEEDS=1-50 runs others
+	@$(OFFLINE) EKSWARD_SEEDS=$(SEEDS) go test -tags soak -timeout 6h -count 1 -run 'TestCrashSweep|TestSimulation|TestLimits' ./test

@@ -1,0 +1,394 @@
+package test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/sandbox"
+	"github.com/eksward/eksward/internal/sandbox/ekssim"
+	"github.com/eksward/eksward/internal/sandbox/sfnsim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+	"github.com/eksward/eksward/statemachine"
+)
+
+// A sandbox makes much garbage and keeps little, so at the default setting the collector takes half the time.
+func init() { debug.SetGCPercent(600) }
+
+// intentLasts is how long after it has stored an intent a handler may still call AWS.
+const intentLasts = 45 * time.Second
+
+// referee watches every call, and judges eksward by what the sandbox knows to be true.
+// It follows the record named shop.
+type referee struct {
+	*world
+	table *store.Store
+
+	// present is what existed at the last look. foreign marks what others made.
+	present map[string]sim.Resource
+	foreign map[string]bool
+	// history lists the resources as they came and went.
+	history []lifeEvent
+	// versions holds the highest minor that each cluster and group has run, by ARN.
+	versions map[string]int
+
+	// before is the cluster that the call in hand is about, and held the record as it found it.
+	before *ekssim.ClusterState
+	held   *store.Record
+	// intents holds each invocation's last write of its work.
+	intents map[*sandbox.Invocation]storedIntent
+	// tokens holds the token under which each call has succeeded. It is nil where new attempts are expected.
+	tokens map[string]string
+
+	consents map[string]bool
+	// grown holds when an autoscaler took a group above the size that eksward asked for, by ARN.
+	grown map[string]time.Time
+
+	broken []string
+}
+
+type lifeEvent struct {
+	what string
+	sim.Resource
+}
+
+type storedIntent struct {
+	record string
+	at     time.Time
+}
+
+// newReferee takes all that exists and has no owner for somebody else's.
+func newReferee(w *world) *referee {
+	r := &referee{
+		world: w, foreign: map[string]bool{}, versions: map[string]int{}, intents: map[*sandbox.Invocation]storedIntent{},
+		consents: map[string]bool{}, grown: map[string]time.Time{},
+	}
+	r.table = store.New(dynamodb.NewFromConfig(w.config(sim.Caller{})), sandbox.Name, w.Now, nil)
+	w.Do(func() {
+		r.look(nil, true)
+		w.Guards, w.Observers = append(w.Guards, r.beforeCall), append(w.Observers, r.afterCall)
+	})
+	return r
+}
+
+func (r *referee) violate(invariant, format string, args ...any) {
+	r.broken = append(r.broken, fmt.Sprintf("%s %s: %s", r.Now().Format("02 15:04:05"), invariant, fmt.Sprintf(format, args...)))
+}
+
+// touchesAccount tells a write to a managed account from one to the deployment.
+func touchesAccount(c *sim.Request) bool {
+	return c.Write && !slices.Contains([]string{"dynamodb", "sfn", "sts"}, c.Service) && c.Operation != "PutEvents"
+}
+
+var workKey = regexp.MustCompile(`"r#(\w+)#work"`)
+
+func (r *referee) beforeCall(c *sim.Request) error {
+	if touchesAccount(c) {
+		r.look(nil, false)
+		name, _, _ := strings.Cut(c.Resource, "/")
+		r.before = nil
+		if state, ok := r.EKS.State(c.Scope, name); ok && c.Service == "eks" {
+			r.before = &state
+		}
+	} else if c.Write && workKey.Match(c.Body) {
+		r.Go(func(ctx context.Context) { r.held, _ = r.table.Record(ctx, "shop") }, func(bool) {}) // no record holds no lease
+	}
+	return nil
+}
+
+func (r *referee) afterCall(c *sim.Request, reply *sim.Response) {
+	switch {
+	case !c.Write || reply.ErrorCode != "":
+	case touchesAccount(c) && c.Caller.Function == "":
+		r.look(nil, true)
+	case touchesAccount(c):
+		r.look(c, false)
+		r.judgeIntent(c)
+		r.judgeTarget(c)
+	case c.Service == "dynamodb":
+		if m := workKey.FindSubmatch(c.Body); m != nil {
+			r.judgeLease(c, string(m[1]))
+		}
+	}
+}
+
+// look notes what has come and gone: through eksward's call, through somebody else's, or with time.
+func (r *referee) look(by *sim.Request, others bool) {
+	was := r.present
+	r.present = map[string]sim.Resource{}
+	for _, now := range r.Resources() {
+		key := now.Type + " " + now.ID
+		r.present[key] = now
+		old, existed := was[key]
+		if !existed {
+			r.foreign[key] = others && now.Tags[plan.OwnerTag] == ""
+			r.history = append(r.history, lifeEvent{"created", now})
+		} else if by != nil && r.foreign[key] && by.Service != "eks" && !maps.Equal(withoutDiscovery(old.Tags), withoutDiscovery(now.Tags)) {
+			r.violate("foreign", "%s changed the tags of %s", by.Operation, key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(was)) {
+		if _, stays := r.present[key]; !stays {
+			r.history = append(r.history, lifeEvent{"deleted", was[key]})
+			if by != nil && r.foreign[key] && by.Service != "eks" {
+				r.violate("foreign", "%s deleted %s", by.Operation, key)
+			}
+		}
+	}
+	r.judgeVersions()
+}
+
+// withoutDiscovery leaves out the tags that karpenter asks for on the user's subnets.
+func withoutDiscovery(tags map[string]string) map[string]string {
+	tags = maps.Clone(tags)
+	maps.DeleteFunc(tags, func(key, _ string) bool { return strings.HasSuffix(key, "discovery") })
+	return tags
+}
+
+func (r *referee) judgeVersions() {
+	note := func(arn, version string, floor int) {
+		minor := spec.Version(version).Minor()
+		if minor < max(r.versions[arn], floor) {
+			r.violate("version", "%s went down to %s", arn, version)
+		}
+		r.versions[arn] = minor
+	}
+	for _, c := range r.EKS.Snapshot() {
+		note(c.Cluster.ARN, c.Version, 0)
+		for _, g := range c.Nodegroups {
+			floor := 0
+			if old := groupOf(&c, g.Tags[plan.ReplacesTag]); old != nil && r.versions[g.ARN] == 0 {
+				floor = spec.Version(old.Version).Minor()
+			}
+			note(g.ARN, g.Version, floor)
+		}
+	}
+}
+
+func groupOf(c *ekssim.ClusterState, name string) *ekssim.Nodegroup {
+	if i := slices.IndexFunc(c.Nodegroups, func(g ekssim.Nodegroup) bool { return g.Name == name }); i >= 0 {
+		return &c.Nodegroups[i]
+	}
+	return nil
+}
+
+// judgeLease lets an execution write only under the record's lease, and a check only while there is none.
+func (r *referee) judgeLease(c *sim.Request, record string) {
+	in := sandbox.InvocationOf(c)
+	var payload statemachine.Payload
+	_ = json.Unmarshal(in.Payload, &payload) // an event has no lease
+	lease := ""
+	if r.held != nil && r.held.Lease != nil {
+		lease = r.held.Lease.ID
+	}
+	if r.held == nil || r.held.ID != record || payload.Lease != lease {
+		r.violate("lease", "%s wrote the work of %s under the lease %q, and the record's is %q", c.Caller.Function, record, payload.Lease, lease)
+	}
+	r.intents[in] = storedIntent{record, r.Now()}
+}
+
+var idempotencyToken = regexp.MustCompile(`"clientRequestToken":"[^"]*"|ClientToken=[^&]*`)
+
+// judgeIntent wants every write recorded first, and one token for one intent.
+func (r *referee) judgeIntent(c *sim.Request) {
+	if intent := r.intents[sandbox.InvocationOf(c)]; r.Now().Sub(intent.at) > intentLasts {
+		r.violate("intent", "%s %s was called with no intent stored in the last %s", c.Operation, c.Resource, intentLasts)
+	}
+	token := string(idempotencyToken.Find(c.Body))
+	if r.tokens == nil || token == "" {
+		return
+	}
+	call := c.Operation + " " + c.Resource + " " + strings.Replace(string(c.Body), token, "", 1)
+	if r.tokens[call] = cmp.Or(r.tokens[call], token); r.tokens[call] != token {
+		r.violate("token", "%s %s had succeeded, and was sent again under another token", c.Operation, c.Resource)
+	}
+}
+
+// judgeTarget wants a write to touch only what is the record's, and harm to have consent.
+func (r *referee) judgeTarget(c *sim.Request) {
+	record := r.intents[sandbox.InvocationOf(c)].record
+	if c.Service == "iam" && r.foreign["iam:role "+c.Resource] {
+		r.violate("foreign", "%s changed the role %s", c.Operation, c.Resource)
+	}
+	if r.before != nil && !strings.HasSuffix(r.before.Tags[plan.OwnerTag], "/"+record) && c.Operation != "CreateCluster" {
+		r.violate("foreign", "%s %s changed a cluster that is not the record's", c.Operation, c.Resource)
+	}
+	if r.consents["delete "+record] {
+		return
+	}
+	for _, harm := range r.harms(c) {
+		if !r.consents[record+" "+harm] {
+			r.violate("consent", "%s %s ran without consent to %s", c.Operation, c.Resource, harm)
+		}
+	}
+}
+
+// theirKey matches the tags and labels that the tests add as somebody else.
+var theirKey = regexp.MustCompile(`their-\w+`)
+
+// harms lists the consents that a call needs.
+func (r *referee) harms(c *sim.Request) (harms []string) {
+	_, child, _ := strings.Cut(c.Resource, "/")
+	switch c.Operation {
+	case "DeleteCluster":
+		if r.before.Status != "FAILED" && r.before.Status != "DELETING" {
+			return []string{"delete-cluster"}
+		}
+	case "DeleteVpc", "DeleteSubnet", "DeleteNatGateway":
+		return []string{"delete-cluster"}
+	case "DeleteNodegroup", "UpdateNodegroupConfig":
+		if r.before != nil && groupOf(r.before, child) != nil {
+			return r.groupHarms(c, groupOf(r.before, child))
+		}
+	case "UntagResource":
+		return theirKey.FindAllString(c.URL.RawQuery, -1)
+	case "DeleteAccessEntry":
+		return []string{"delete-access-entry"}
+	case "DeletePodIdentityAssociation":
+		return []string{"delete-pod-identity"}
+	case "DeleteFargateProfile":
+		return []string{"delete-fargate-profile"}
+	case "DeleteOpenIDConnectProvider":
+		return []string{"delete-oidc-provider"}
+	case "DeleteQueue":
+		return []string{"delete-queue"}
+	}
+	return nil
+}
+
+func (r *referee) groupHarms(c *sim.Request, g *ekssim.Nodegroup) (harms []string) {
+	retired := func(t ekssim.Taint) bool { return t.Key == "eksward/replaced" }
+	if c.Operation == "DeleteNodegroup" {
+		old := groupOf(r.before, g.Tags[plan.ReplacesTag])
+		spare := old != nil && old.CreatedAt.Before(g.CreatedAt.Time) && !slices.ContainsFunc(old.Taints, retired)
+		if spare || g.Status == "CREATE_FAILED" && g.Tags[plan.OwnerTag] != "" || g.Status == "DELETING" || g.Status == "DELETE_FAILED" {
+			return nil // it runs nothing, or its end was decided before
+		}
+		return []string{"delete-nodegroup " + g.ARN}
+	}
+	var in struct {
+		Labels        struct{ RemoveLabels []string }
+		Taints        struct{ AddOrUpdateTaints []ekssim.Taint }
+		ScalingConfig struct{ DesiredSize *int }
+	}
+	_ = json.Unmarshal(c.Body, &in) // EKS has accepted it
+	harms = theirKey.FindAllString(strings.Join(in.Labels.RemoveLabels, " "), -1)
+	if slices.ContainsFunc(in.Taints.AddOrUpdateTaints, retired) {
+		harms = append(harms, "taint-nodegroup "+g.ARN)
+	}
+	if size := in.ScalingConfig.DesiredSize; size != nil {
+		// No plan can know of what happened since its last read.
+		if at, grown := r.grown[g.ARN]; grown && *size < g.Scaling.DesiredSize && r.Now().Sub(at) > 3*time.Minute {
+			harms = append(harms, "shrink-nodegroup "+g.ARN)
+		}
+		delete(r.grown, g.ARN)
+	}
+	return harms
+}
+
+// record reads the record from the table, past the API and its faults.
+func (r *referee) record() *store.Record { return must(r.table.Record(r.ctx, "shop"))(r.t) }
+
+// consent notes what an approver sees waiting, and returns the approvals to give.
+func (r *referee) consent() (approvals []string) {
+	rec := r.record()
+	if !rec.Live() {
+		return nil
+	}
+	cluster, _ := r.find("shop")
+	for _, step := range rec.Status.Steps {
+		if step.State != store.StepApproval {
+			continue
+		}
+		approvals = append(approvals, step.Approval)
+		harm := step.Action
+		if g := groupOf(&cluster, strings.TrimPrefix(step.Resource, "nodegroup/")); g != nil {
+			harm += " " + g.ARN
+		}
+		for _, name := range append(theirKey.FindAllString(spec.Encode(step.Changes), -1), harm) {
+			r.consents[rec.ID+" "+name] = true
+		}
+	}
+	return approvals
+}
+
+// consentToDeletion notes that the record's deletion is being asked for.
+func (r *referee) consentToDeletion() {
+	if rec := r.record(); rec.Live() {
+		r.consents["delete "+rec.ID] = true
+	}
+}
+
+// judgeInventory wants all that carries an owner tag to be known to a live record.
+func (r *referee) judgeInventory() {
+	rec, work := r.record(), store.Work{}
+	if rec.Live() {
+		work = must(r.table.Work(r.ctx, rec))(r.t)
+	}
+	r.Do(func() {
+		r.look(nil, false)
+		for _, key := range slices.Sorted(maps.Keys(r.present)) {
+			res := r.present[key]
+			switch owner := res.Tags[plan.OwnerTag]; {
+			case owner == "":
+			case !rec.Live() || !strings.HasSuffix(owner, "/"+rec.ID):
+				r.violate("untracked", "%s has outlived its record", key)
+			case !r.tracked(res, work):
+				r.violate("untracked", "%s is in no inventory and stems from no open intent", key)
+			}
+		}
+	})
+}
+
+func (r *referee) tracked(res sim.Resource, work store.Work) bool {
+	id := res.ID
+	switch parts := strings.Split(res.ID, "/"); res.Type {
+	case "eks:cluster":
+		id = parts[1]
+	case "eks:nodegroup", "eks:addon", "eks:fargateprofile":
+		id = parts[2]
+	case "eks:access-entry":
+		id = fmt.Sprintf("arn:aws:iam::%s:%s/%s", parts[3], parts[2], parts[4])
+	case "eks:podidentityassociation":
+		cluster, _ := r.EKS.State(r.at, parts[1])
+		identity := cluster.PodIdentities[slices.IndexFunc(cluster.PodIdentities, func(p ekssim.PodIdentity) bool { return p.ARN == res.ID })]
+		id = identity.Namespace + "/" + identity.ServiceAccount
+	case "ec2:launch-template":
+		template, _ := r.EC2.LaunchTemplate(r.at, res.ID, "", "$Latest") // it is present
+		id = template.Name
+	}
+	// EC2 chooses the id, so until it has been read the intent's tag is all there is.
+	intended := func(op store.Operation) bool {
+		return op.Unsure && res.Tags[plan.PartTag] != "" && strings.HasSuffix(op.Step.Resource, "/"+res.Tags[plan.PartTag])
+	}
+	return slices.ContainsFunc(work.Inventory, func(o store.Owned) bool { return o.ID == id }) || slices.ContainsFunc(work.Operations, intended)
+}
+
+// running lists the executions that have not ended.
+func (r *referee) running() (all []sfnsim.Execution) {
+	r.Do(func() { all = r.SFN.Executions() })
+	return slices.DeleteFunc(all, func(x sfnsim.Execution) bool { return x.Status != sfnsim.Running })
+}
+
+// rest runs until nobody works on the record, and tells whether that came about within the limit.
+func (r *referee) rest(limit time.Duration) bool {
+	for waited, step := time.Duration(0), 5*time.Second; waited < limit; waited, step = waited+step, min(2*step, 5*time.Minute) {
+		r.Advance(step)
+		if rec := r.record(); rec == nil || rec.Lease == nil && len(r.running()) == 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,5 @@
+//go:build soak
+
+package test
+
+func init() { soaking = true }

@@ -1,0 +1,197 @@
+package test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/sandbox"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// soaking is set by the build tag soak: the suites then run whole.
+var soaking bool
+
+// sweepStory is a change whose every write is made to go wrong, one at a time.
+type sweepStory struct {
+	name string
+	// start is the cluster that is there beforehand, if any.
+	start string
+	act   func(*referee)
+	ends  store.Phase
+	// stride is how many cases share one run when not soaking. It is odd, so that every mishap has its turn.
+	stride int
+}
+
+const (
+	sweepGenerated = `
+kubernetesVersion: "1.35"
+nodeGroups: [{nodegroupName: apps, minSize: 1, maxSize: 3}]
+`
+	sweepGiven = given + `
+kubernetesVersion: "1.34"
+loggingTypes: [api]
+tags: {team: shop}
+nodeGroups: [{nodegroupName: apps, nodeRole: "arn:aws:iam::111122223333:role/nodes", diskSize: 20, labels: {tier: web}, minSize: 1, maxSize: 3, desiredSize: 1}]
+`
+	sweepSoftware = given + `
+kubernetesVersion: "1.35"
+nodeGroups: [{nodegroupName: apps, nodeRole: "arn:aws:iam::111122223333:role/nodes", minSize: 1, maxSize: 3}]
+ebsCSIDriver: true
+addons: [{name: vpc-cni, version: default}]
+accessEntries: [{principalArn: "arn:aws:iam::111122223333:role/platform", policies: [{name: ClusterAdmin}]}]
+podIdentities: [{namespace: shop, serviceAccount: web, policyArns: ["arn:aws:iam::aws:policy/AWSXrayWriteOnlyAccess"]}]
+oidcProvider: true
+karpenter: {enabled: true}
+fargateProfiles: [{name: jobs, selectors: [{namespace: jobs}]}]
+`
+)
+
+var sweepStories = []sweepStory{
+	{"create", "", sweepSubmit(sweepGenerated), store.Active, 31},
+	{"upgrade", sweepGiven, sweepSubmit(strings.NewReplacer("1.34", "1.36", "diskSize: 20", "diskSize: 30").Replace(sweepGiven)), store.Active, 17},
+	{"replace", sweepGiven, sweepReplace, store.Active, 21},
+	{"adopt", sweepGiven, sweepConsoleChanges, store.Active, 15},
+	{"delete", sweepGenerated, sweepDelete, store.Deleted, 41},
+	{"create-software", "", sweepSubmit(sweepSoftware), store.Active, 71},
+	{"delete-software", sweepSoftware, sweepDelete, store.Deleted, 71},
+}
+
+// sweepSubmit submits by PutItem, so that dispatch's writes are swept too.
+func sweepSubmit(text string) func(*referee) {
+	return func(r *referee) { r.putSpec("shop", text) }
+}
+
+func sweepReplace(r *referee) {
+	r.putSpec("shop", strings.Replace(sweepGiven, "diskSize: 20", "diskSize: 20, requestSpotInstances: true, spotInstanceTypes: [m5.large]", 1))
+	r.finish(store.Blocked)
+	must(r.api.Approve(r.ctx, "shop", r.consent()))(r.t)
+}
+
+func sweepConsoleChanges(r *referee) {
+	must(r.eks().UpdateNodegroupConfig(r.ctx, &eks.UpdateNodegroupConfigInput{
+		ClusterName: aws.String("shop"), NodegroupName: aws.String("apps"),
+		Labels: &ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{"their-label": "1"}},
+	}))(r.t)
+	r.finish(store.Active)
+	must(r.eks().TagResource(r.ctx, &eks.TagResourceInput{ResourceArn: aws.String(r.cluster("shop").Cluster.ARN), Tags: map[string]string{"their-tag": "1"}}))(r.t)
+}
+
+func sweepDelete(r *referee) {
+	r.consentToDeletion()
+	r.put("shop", map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: "shop"}})
+}
+
+// finish runs until the record has rested for two ticks of the schedule, which must be in the phase.
+func (r *referee) finish(phase store.Phase) {
+	r.t.Helper()
+	for calm := 0; calm < 2; calm++ {
+		executions := r.executions()
+		r.Advance(wiring.Schedule)
+		if !r.rest(6 * time.Hour) {
+			r.t.Fatalf("the record does not come to rest\n%s", r.story("shop"))
+		}
+		if r.judgeInventory(); r.executions() > executions {
+			calm = 0
+		}
+	}
+	if rec := r.record(); rec == nil || rec.Status.Phase != phase || !rec.Status.Settled {
+		r.t.Fatalf("want the record %s\n%s", phase, r.story("shop"))
+	}
+}
+
+// sweepMishap is what happens at one write. Lagging reads hide from the next attempt what the last one did.
+type sweepMishap struct {
+	name, kind string
+	lags       bool
+}
+
+var sweepMishaps = []sweepMishap{
+	{"before", sim.FaultCrashBefore, false}, {"after", sim.FaultCrashAfter, false},
+	{"lost", sim.FaultLoseReply, false}, {"after-lagging", sim.FaultCrashAfter, true},
+}
+
+// run plays the story with the faults, and returns the writes that eksward made.
+func (s sweepStory) run(t *testing.T, faults ...sim.Fault) (*referee, []sim.Call) {
+	w := newWorld(t, sandbox.Options{Seed: 1, Slowdown: 0.1, Log: io.Discard})
+	w.check(w.StandIn([]spec.Document{w.parse(sweepSoftware)}))
+	r := newReferee(w)
+	r.tokens = map[string]string{}
+	if s.start != "" {
+		w.putSpec("shop", s.start)
+		r.finish(store.Active)
+	}
+	for _, f := range faults {
+		w.fault(f)
+	}
+	mark := w.mark()
+	s.act(r)
+	r.finish(s.ends)
+	if len(r.broken) > 0 {
+		t.Fatalf("%s\n%s", strings.Join(r.broken, "\n"), r.story("shop"))
+	}
+	var writes []sim.Call
+	for _, c := range w.calls()[mark:] {
+		if c.Write && c.Caller == "eksward" {
+			writes = append(writes, c)
+		}
+	}
+	return r, writes
+}
+
+func TestCrashSweep(t *testing.T) {
+	t.Parallel()
+	for _, story := range sweepStories {
+		t.Run(story.name, func(t *testing.T) {
+			clean, writes := story.run(t)
+			want, cases, crashable := clean.outcome(), 0, 0
+			for i, write := range writes {
+				for _, m := range sweepMishaps {
+					// The sandbox does not crash the api function, whose caller sees the failure.
+					skip := crashable
+					if m.kind == sim.FaultLoseReply {
+						skip = i
+					} else if write.Function == wiring.API {
+						continue
+					}
+					if cases++; !soaking && cases%story.stride != 0 {
+						continue
+					}
+					t.Run(fmt.Sprintf("%d-%s-%s", i, write.Operation, m.name), func(t *testing.T) {
+						t.Parallel()
+						story.compare(t, want, m, skip)
+					})
+				}
+				if write.Function != wiring.API {
+					crashable++
+				}
+			}
+			t.Logf("%d writes, %d cases", len(writes), cases)
+		})
+	}
+}
+
+func (s sweepStory) compare(t *testing.T, want map[string]int, m sweepMishap, skip int) {
+	faults := []sim.Fault{{Kind: m.kind, Caller: "eksward", Write: new(true), Skip: skip, Count: 1}}
+	if m.lags {
+		faults = append(faults, sim.Fault{Kind: "stale-read", Caller: "eksward"})
+	}
+	r, _ := s.run(t, faults...)
+	// Lagging reads change the run, so that it may have fewer writes.
+	if r.Struck(m.kind) != 1 && !m.lags {
+		t.Error("the fault never struck")
+	}
+	if lines := factsDiffer(want, r.outcome()); len(lines) > 0 {
+		t.Errorf("the run differs from the clean one:\n%s\n%s", strings.Join(lines, "\n"), r.story("shop"))
+	}
+}
