@@ -49,7 +49,7 @@ spec:
   podIdentities:
     - namespace: shop
       serviceAccount: catalogue
-      policyArns: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]
+      policyArns: [arn:aws:iam::aws:policy/AWSXrayWriteOnlyAccess]
   oidcProvider: true
 
   karpenter: {enabled: true}

@@ -65,6 +65,21 @@ func TestStatusWarnsWhenNobodyCanLogIn(t *testing.T) {
 	w.says(strings.Join(w.await("shop", store.Active).Warnings, "\n"), "nobody can log in")
 }
 
+func TestEntriesFollowAMoveAwayFromConfigMap(t *testing.T) {
+	w := newWorld(t)
+	const base = given + "policy: {drift: revert}\n"
+	w.says(strings.Join(w.create(base+"authenticationMode: CONFIG_MAP").Warnings, "\n"), "nobody can log in")
+	w.refused(base+"accessEntries:\n"+accessPlatform, "CONFIG_MAP")
+	text := base + "authenticationMode: API\naccessEntries:\n" + accessPlatform
+	w.check(w.StandIn([]spec.Document{w.parse(text)}))
+	w.submit(text)
+	w.await("shop", store.Blocked)
+	if s := w.approve("shop"); !slices.Contains(s.Administrators, softwareRoles+"platform") || slices.Contains(s.Administrators, consoleUser) {
+		t.Errorf("the administrators are %q", s.Administrators)
+	}
+	w.wantQuiet("shop")
+}
+
 func TestEntriesThatEKSMadeAreTakenOverAndNeverPruned(t *testing.T) {
 	w := newWorld(t)
 	const base = "imported: true\npolicy: {drift: revert, approval: auto}\n"
@@ -157,10 +172,10 @@ func TestAPodIdentitysRoleFollowsItsPolicies(t *testing.T) {
 	with := func(rest string) string {
 		return given + "podIdentities: [{namespace: shop, serviceAccount: api, " + rest + "}]"
 	}
-	w.create(with("policyArns: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]"))
+	w.create(with("policyArns: [arn:aws:iam::aws:policy/AWSXrayWriteOnlyAccess]"))
 	w.apply(with("policyArns: [arn:aws:iam::aws:policy/CloudWatchAgentServerPolicy]"))
 	generated := w.liveIdentity("api").RoleARN
-	if role, _ := w.liveRole(generated); !role.HasPolicy("CloudWatchAgentServerPolicy") || role.HasPolicy("AmazonS3ReadOnlyAccess") || w.liveAddon("eks-pod-identity-agent").Name == "" {
+	if role, _ := w.liveRole(generated); !role.HasPolicy("CloudWatchAgentServerPolicy") || role.HasPolicy("AWSXrayWriteOnlyAccess") || w.liveAddon("eks-pod-identity-agent").Name == "" {
 		t.Errorf("the role is %+v, and the add-ons %+v", role, w.cluster("shop").Addons)
 	}
 	w.wantQuiet("shop")

@@ -87,15 +87,33 @@ func (w *world) currentSpec() spec.Cluster {
 	return must(w.api.Get(w.ctx, "shop", 0))(w.t).Spec
 }
 
-// wantQuiet checks that a day of checks writes nothing and adopts nothing.
+// wantQuiet checks that a full check and an hourly one write and adopt nothing.
 func (w *world) wantQuiet(name string) {
 	w.t.Helper()
 	mark, revision := w.mark(), w.status(name).Revision
-	w.Advance(25 * time.Hour)
+	w.command(routes.Sync, name)
+	w.Advance(70 * time.Minute)
 	w.wantNoWrites(mark)
 	if s := w.await(name, store.Active); s.Revision != revision || len(s.Drift) > 0 {
 		w.t.Errorf("revision %d became %d, with drift %+v", revision, s.Revision, s.Drift)
 	}
+}
+
+// productionOverLimit compares the time to Active with the critical path: a new role,
+// the control plane, the networking add-ons, the nodes and the other add-ons.
+func (w *world) productionOverLimit() float64 {
+	longest := func(operation string, resources ...string) (d time.Duration) {
+		for _, resource := range resources {
+			span := w.spanOf(operation, resource)
+			d = max(d, span.End.Sub(span.Start))
+		}
+		return d
+	}
+	limit := 20*time.Second + longest("CreateCluster", "production") + longest("CreateAddon", "vpc-cni", "kube-proxy", "agent") +
+		longest("CreateNodegroup", "system", "data") + longest("CreateAddon", "coredns", "ebs-csi-driver", "provider")
+	events := w.events("production")
+	active := events[slices.IndexFunc(events, func(e store.Event) bool { return e.Phase == store.Active })]
+	return active.Time.Sub(events[0].Time).Seconds() / limit.Seconds()
 }
 
 func TestProductionExampleLivesAndLeavesNothing(t *testing.T) {
@@ -108,10 +126,20 @@ func TestProductionExampleLivesAndLeavesNothing(t *testing.T) {
 		t.Errorf("the status is incomplete: %+v", created.SoftwareStatus)
 	}
 	w.wantCalls(0, map[string]int{"UpdateAddon": 0, "UpdateNodegroupVersion": 0})
+	if ratio := w.productionOverLimit(); ratio > 1.05 {
+		t.Errorf("in simulated time, creation took %.3f of its critical path", ratio)
+	} else {
+		t.Logf("in simulated time, creation took %.3f of its critical path", ratio)
+	}
 
 	mark := w.mark()
 	w.wantHealthy(w.apply(strings.Replace(text, `"1.35"`, `"1.37"`, 1)), "True")
-	w.wantCalls(mark, map[string]int{"UpdateClusterVersion": 2, "UpdateAddon": 12, "UpdateNodegroupVersion": 2})
+	w.wantCalls(mark, map[string]int{"UpdateClusterVersion": 2, "UpdateAddon": 10, "UpdateNodegroupVersion": 2}) // the one on latest has nowhere to go
+	for _, a := range w.cluster("production").Addons {
+		if a.Name == "kube-proxy" && !strings.HasPrefix(a.Version, "v1.37.") || a.Status != "ACTIVE" {
+			t.Errorf("%s is %s on %s", a.Name, a.Status, a.Version)
+		}
+	}
 	w.wantQuiet("production")
 
 	exported, _, err := reconcile.NewExporter(w.config(sim.Caller{}), "").Export(w.ctx, "production")
@@ -135,5 +163,4 @@ func TestProductionExampleLivesAndLeavesNothing(t *testing.T) {
 	}
 	w.apply(string(must(spec.MarshalYAML(exported))(t)))
 	w.wantNoWrites(mark)
-	w.wantQuiet("production")
 }

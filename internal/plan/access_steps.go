@@ -38,6 +38,12 @@ func (b *builder) planAccess() {
 	for _, e := range b.Observed.Software.Entries {
 		p.end[e.PrincipalARN] = e
 	}
+	// The creator of a cluster that eksward made is eksward's own role, which no person can use.
+	if b.live != nil && !b.want.Imported {
+		if creator := accessCreator(b.Observed); elementOf(b.want.AccessEntries, creator) == nil {
+			delete(p.end, creator)
+		}
+	}
 	before, refusals := p.administrators(), len(b.Result.Refusals)
 	for _, want := range b.want.AccessEntries {
 		if b.checkEntry(want, p.end[want.PrincipalARN]) {

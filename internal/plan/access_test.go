@@ -43,7 +43,7 @@ func TestAccessIsAddedBeforeItIsRemoved(t *testing.T) {
 		{name: "the last administrator dropped", was: list("a", asAdmin), spec: "accessEntries: []", live: live(entryFixture("a", ours, admin)), refused: "last administrator"},
 		{name: "the last administrator demoted", was: list("a", asAdmin), spec: list("a", ", policies: []"), live: live(entryFixture("a", ours, admin)), refused: "last administrator"},
 		{
-			name: "a policy for another", was: list("a", asAdmin), spec: list("a", asViewer), live: live(creator, entryFixture("a", ours, admin)),
+			name: "a policy for another", was: list("a", asAdmin), spec: list("a", asViewer), live: live(entryFixture("b", nil, admin), entryFixture("a", ours, admin)),
 			steps: []string{step("grant-access", "a"), step("revoke-access", "a") + "!"}, order: [][2]string{{step("revoke-access", "a"), step("grant-access", "a")}},
 		},
 		{
@@ -51,6 +51,7 @@ func TestAccessIsAddedBeforeItIsRemoved(t *testing.T) {
 			live: live(entryFixture("a", ours, view)), steps: []string{step("revoke-access", "a") + "!"},
 		},
 		{name: "a group goes", was: list("a", ", groups: [dev, ops]"), spec: list("a", ", groups: [dev]"), live: live(grouped), steps: []string{step("update-access-entry", "a") + "!"}},
+		{name: "eksward's own role is nobody", live: live(creator), warning: "nobody can log in"},
 		{name: "EKS's own are not drift", was: "accessEntries: []", spec: "accessEntries: []", live: live(creator, node, service), check: softwareUndrifted},
 		{name: "a node role's is never pruned", was: list("node", ", type: EC2_LINUX"), spec: "accessEntries: []", live: live(node)},
 		{name: "a node role's keeps its type", spec: list("node", ", type: STANDARD"), live: live(node), refused: "EKS keeps this entry as EC2_LINUX"},
