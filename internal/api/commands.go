@@ -11,7 +11,7 @@ import (
 
 // Approvals is the body of an approval.
 type Approvals struct {
-	Approvals []string `json:"approvals,omitzero" maxItems:"4000" doc:"The approval values of the steps that were shown. None approves what status shows as waiting."`
+	Approvals []string `json:"approvals,omitzero" maxItems:"200" doc:"The approval values of the steps that were shown. None approves what status shows as waiting."`
 }
 
 type approveInput struct {
@@ -21,7 +21,7 @@ type approveInput struct {
 
 type retryInput struct {
 	Conditional
-	Force bool `query:"force" doc:"Go on although an upgrade insight reports an error."`
+	Force bool `query:"force" doc:"Disregard upgrade insights, end pods that cannot be evicted, and recreate a cluster deleted outside."`
 }
 
 type ownInput struct {

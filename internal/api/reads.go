@@ -55,7 +55,7 @@ func (s *server) reads() {
 	handle(s, routes.List, s.list)
 	handle(s, routes.Get, s.get)
 	handle(s, routes.Status, func(ctx context.Context, in *Named) (*reply[store.Status], error) {
-		return replyOf(s.status(ctx, in.Name))
+		return replyOf(s.service.Status(ctx, in.Name))
 	})
 	handle(s, routes.Observed, func(ctx context.Context, in *Named) (*reply[spec.Document], error) {
 		return replyOf(s.service.Observed(ctx, in.Name))
@@ -93,15 +93,8 @@ func (s *server) list(ctx context.Context, in *listInput) (*reply[reconcile.Flee
 	return replyOf(fleet, err)
 }
 
-func (s *server) status(ctx context.Context, name string) (store.Status, error) {
-	st, err := s.service.Status(ctx, name)
-	st.Conditions, st.Drift, st.NodeGroups = orEmpty(st.Conditions), orEmpty(st.Drift), orEmpty(st.NodeGroups)
-	st.Steps, st.Warnings = orEmpty(st.Steps), orEmpty(st.Warnings)
-	return st, err
-}
-
 func (s *server) get(ctx context.Context, in *getInput) (*getOutput, error) {
-	st, err := s.status(ctx, in.Name)
+	st, err := s.service.Status(ctx, in.Name)
 	if err != nil {
 		return nil, err
 	}

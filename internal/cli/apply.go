@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/reconcile"
+)
+
+type applyOptions struct {
+	planOptions
+	yes, approve, noWait bool
+	timeout              time.Duration
+}
+
+// sent is what became of one plan.
+type sent struct {
+	*planned
+	receipt   reconcile.Receipt
+	submitted bool
+	err       error
+}
+
+func (a *app) applyCommand() *cobra.Command {
+	var o applyOptions
+	cmd := plainCommand("apply -f FILE", "Show the plan, submit the spec and follow the work", func(ctx context.Context) error {
+		return a.withPlans(ctx, o.planOptions, func(c *client.Client, plans []*planned) error { return a.apply(ctx, c, plans, o) })
+	})
+	cmd.Long = cmd.Short + ".\n\nExits 0 once the revision is applied, 1 on a failure, and 3 when the work waits for a person\nor a window, or --timeout passes. Ctrl-C stops the watching, not the work."
+	o.addFlags(cmd)
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask; required without a terminal")
+	cmd.Flags().BoolVar(&o.approve, "approve", false, "approve the destructive steps shown")
+	cmd.Flags().BoolVar(&o.noWait, "no-wait", false, "return once the spec is submitted")
+	addTimeout(cmd, &o.timeout)
+	return cmd
+}
+
+func addTimeout(cmd *cobra.Command, timeout *time.Duration) {
+	cmd.Flags().DurationVar(timeout, "timeout", 0, "stop watching after this long, such as 45m, and exit 3")
+}
+
+func (a *app) apply(ctx context.Context, c *client.Client, plans []*planned, o applyOptions) error {
+	printPlans(a.prose(), plans)
+	var ready []*sent
+	var faults []error
+	var previews []reconcile.Preview
+	for _, p := range plans {
+		// Any other refusal is the record's to hold: it blocks one part, and the rest goes on.
+		if p.err != nil || slices.ContainsFunc(p.Refusals, func(r plan.Refusal) bool { return r.Invalid }) {
+			faults = append(faults, p.err, refusalOf(p.Preview))
+			continue
+		}
+		for _, r := range p.Refusals {
+			a.warn("%s will be blocked: %s", p.Name, r)
+		}
+		ready, previews = append(ready, &sent{planned: p}), append(previews, p.Preview)
+	}
+	if len(ready) == 0 {
+		return errors.Join(faults...)
+	}
+	err := a.insist(ctx, o.yes, "Apply this to "+count(len(ready), "cluster")+"?", "yes")
+	if err == nil && !o.yes && !o.approve {
+		o.approve, err = a.consent(ctx, previews...)
+	}
+	if err != nil {
+		return errors.Join(append(faults, err)...)
+	}
+	each(ready, func(s *sent) { s.err = submit(ctx, c, s, o) })
+	return errors.Join(append(faults, a.afterSubmit(ctx, c, ready, o))...)
+}
+
+// consent asks for the destructive steps by themselves, since a yes to a plan does not cover them.
+func (a *app) consent(ctx context.Context, previews ...reconcile.Preview) (bool, error) {
+	var harmful []string
+	for _, p := range previews {
+		for _, step := range p.Steps {
+			if step.Approval != "" {
+				harmful = append(harmful, p.Name+": "+step.Action+" "+step.Resource)
+			}
+		}
+	}
+	if len(harmful) == 0 || !a.env.Interactive {
+		return false, nil
+	}
+	printList(a.log, "These steps are destructive. Where policy.approval is manual they wait until approved:", harmful)
+	return a.ask(ctx, "Approve them now?", "approve")
+}
+
+func submit(ctx context.Context, c *client.Client, s *sent, o applyOptions) (err error) {
+	if s.receipt, err = c.Submit(ctx, s.document, o.overwrite, &s.Revision); err != nil {
+		return err
+	}
+	s.submitted = true
+	if approvals := approvalsOf(s.Preview); o.approve && len(approvals) > 0 {
+		return approveShown(ctx, c, s.Name, approvals)
+	}
+	if !s.receipt.Changed && !s.receipt.Deferred && len(s.Steps) > 0 {
+		// The same spec has steps, so AWS has moved, and the status does not know yet.
+		_, err = c.Command(ctx, routes.Sync, s.Name, nil)
+	}
+	return err
+}
+
+func approveShown(ctx context.Context, c *client.Client, name string, approvals []string) error {
+	if _, err := c.Approve(ctx, name, approvals); err != nil {
+		return failf("%s has its new revision, but the approval failed: %v", name, err).then("have an approver run `eksward approve %s`", name)
+	}
+	return nil
+}
+
+func (a *app) afterSubmit(ctx context.Context, c *client.Client, all []*sent, o applyOptions) error {
+	var faults []error
+	var goals []*goal
+	receipts := []reconcile.Receipt{}
+	a.log.linef("")
+	for _, s := range all {
+		faults = append(faults, about(s.Name, s.err))
+		if !s.submitted {
+			continue
+		}
+		receipts = append(receipts, s.receipt)
+		for _, warning := range s.receipt.Warnings {
+			if !slices.Contains(s.Warnings, warning) {
+				a.warn("%s: %s", s.Name, warning)
+			}
+		}
+		if o.noWait {
+			faults = append(faults, refusalOf(s.Preview))
+			continue
+		}
+		printReceipt(a.log, s.receipt)
+		goals = append(goals, &goal{
+			name: s.Name, revision: s.receipt.Revision, fresh: s.receipt.Changed, deferred: s.receipt.Deferred,
+			idle: len(s.Steps)+len(s.Refusals) == 0,
+		})
+	}
+	if o.noWait {
+		return errors.Join(append(faults, a.show(receipts, func() {
+			for _, r := range receipts {
+				printReceipt(a.out, r)
+			}
+		}))...)
+	}
+	faults = append(faults, a.watch(ctx, c, o.timeout, goals...))
+	return errors.Join(append(faults, a.show(statusesOf(goals), func() { printOutcomes(a.out, goals) }))...)
+}
+
+func printReceipt(p *printer, r reconcile.Receipt) { p.linef("%s: %s", bold(r.Name), r.Message) }

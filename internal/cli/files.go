@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eksward/eksward/internal/spec"
+)
+
+var specExtensions = []string{".yaml", ".yml", ".json"}
+
+// sources is what -f names.
+type sources struct {
+	paths     []string
+	recursive bool
+}
+
+func (s *sources) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&s.paths, "file", "f", nil, "a file, a folder, or - for standard input; may be repeated")
+	cmd.Flags().BoolVarP(&s.recursive, "recursive", "R", false, "read a folder's subfolders too")
+}
+
+// files lists the files that the paths stand for.
+func (s *sources) files() ([]string, error) {
+	if len(s.paths) == 0 {
+		return nil, failf("no spec was given").then("pass -f with a file, a folder or -")
+	}
+	var files []string
+	for _, root := range s.paths {
+		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
+			files = append(files, root)
+			continue
+		}
+		before := len(files)
+		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || path == "." {
+				return err
+			}
+			switch hidden := strings.HasPrefix(entry.Name(), "."); {
+			case entry.IsDir() && (hidden || !s.recursive):
+				return fs.SkipDir
+			case !entry.IsDir() && !hidden && slices.Contains(specExtensions, strings.ToLower(filepath.Ext(path))):
+				files = append(files, filepath.Join(root, path))
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, failf("could not read the folder %s: %v", root, err)
+		}
+		if len(files) == before {
+			return nil, failf("%s holds no .yaml, .yml or .json file", root).then("name another folder, or pass -R for its subfolders")
+		}
+	}
+	return files, nil
+}
+
+// loaded is the documents of several files.
+type loaded struct {
+	spec.File
+	// repeats describes each name that two files define.
+	repeats []string
+}
+
+// load reads every file and reports all their faults at once.
+func (a *app) load(s sources) (loaded, error) {
+	files, err := s.files()
+	if err != nil {
+		return loaded{}, err
+	}
+	var all loaded
+	var faults []error
+	homes := map[string]string{}
+	for _, path := range files {
+		file, err := a.parseFile(path)
+		faults = append(faults, err)
+		for _, warning := range file.Warnings {
+			a.warn("%s: %s", fileName(path), warning)
+		}
+		for _, d := range file.Clusters {
+			if first, taken := homes[d.Metadata.Name]; taken {
+				all.repeats = append(all.repeats, fmt.Sprintf("the cluster %s is in both %s and %s", d.Metadata.Name, first, fileName(path)))
+			}
+			homes[d.Metadata.Name] = fileName(path)
+		}
+		all.Clusters, all.Rollouts = append(all.Clusters, file.Clusters...), append(all.Rollouts, file.Rollouts...)
+	}
+	return all, errors.Join(faults...)
+}
+
+func fileName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+func (a *app) parseFile(path string) (spec.File, error) {
+	var r io.Reader = a.answers
+	if path == "-" {
+		a.env.Interactive = false // the answers would have come from there
+	} else {
+		f, err := os.Open(path)
+		if err != nil {
+			return spec.File{}, failf("%v", err).then("check the path after -f")
+		}
+		defer func() { _ = f.Close() }()
+		r = f
+	}
+	data, err := io.ReadAll(io.LimitReader(r, spec.MaxFileBytes+1))
+	if err != nil {
+		return spec.File{}, failf("could not read %s: %v", fileName(path), err)
+	}
+	file, err := spec.Parse(data)
+	if problems, ok := errors.AsType[spec.Problems](err); ok {
+		return file, &failure{code: exitFailure, message: fileName(path) + " is not valid:", details: problemLines(problems)}
+	}
+	return file, err
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var s sources
+	cmd := plainCommand("validate -f FILE", "Check specs offline", func(context.Context) error {
+		all, err := a.load(s)
+		if err != nil {
+			return err
+		}
+		for _, repeat := range all.repeats {
+			a.warn("%s; plan and apply will not take them together", repeat)
+		}
+		documents := []any{}
+		for _, d := range all.Clusters {
+			documents = append(documents, d)
+		}
+		for _, r := range all.Rollouts {
+			documents = append(documents, r)
+		}
+		return a.show(documents, func() {
+			for _, d := range all.Clusters {
+				a.out.linef("Cluster %s is valid.", bold(d.Metadata.Name))
+			}
+			for _, r := range all.Rollouts {
+				a.out.linef("Rollout %s is valid. `eksward rollout plan` shows what it would do.", bold(r.Metadata.Name))
+			}
+		})
+	})
+	s.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return plainCommand("schema", "Print the JSON Schema of a spec, for editors", func(context.Context) error {
+		schema, err := spec.Schema()
+		if err == nil {
+			_, err = a.out.Write(schema)
+		}
+		return err
+	})
+}

@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// action sends a command about one record.
+type action func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error)
+
+func call(route routes.Route) action {
+	return func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+		return c.Command(ctx, route, name, nil)
+	}
+}
+
+// verbCommand acts and prints the receipt. If the verb starts work, --wait follows it.
+func (a *app) verbCommand(verb, short string, startsWork bool, act action) *cobra.Command {
+	var wait bool
+	var timeout time.Duration
+	cmd := a.namedCommand(verb, short, func(ctx context.Context, c *client.Client, name string) error {
+		receipt, err := act(ctx, c, name)
+		if err != nil {
+			return err
+		}
+		for _, warning := range receipt.Warnings {
+			a.warn("%s", warning)
+		}
+		if !wait && timeout == 0 {
+			return a.show(receipt, func() { printReceipt(a.out, receipt) })
+		}
+		printReceipt(a.log, receipt)
+		g, err := currentGoal(ctx, c, name)
+		if err != nil {
+			return err
+		}
+		return a.follow(ctx, c, timeout, g)
+	})
+	if startsWork {
+		cmd.Flags().BoolVar(&wait, "wait", false, "follow the work, and exit as apply does")
+		addTimeout(cmd, &timeout)
+	}
+	return cmd
+}
+
+// currentGoal is the end of whatever the record is working on.
+func currentGoal(ctx context.Context, c *client.Client, name string) (*goal, error) {
+	st, err := c.Status(ctx, name)
+	return &goal{name: name, revision: st.Revision, deleting: isDeleting(st)}, err
+}
+
+func isDeleting(st store.Status) bool {
+	return st.Phase == store.Deleting || st.Phase == store.Deleted || slices.ContainsFunc(st.Steps, func(s store.StepStatus) bool {
+		return s.Action == "delete-cluster" && s.State != store.StepDone
+	})
+}
+
+// follow watches one goal and prints how it ended.
+func (a *app) follow(ctx context.Context, c *client.Client, timeout time.Duration, g *goal) error {
+	err := a.watch(ctx, c, timeout, g)
+	if g.status.Name == "" {
+		return err
+	}
+	return errors.Join(err, a.show(g.status, func() { printOutcomes(a.out, []*goal{g}) }))
+}
+
+func addYes(cmd *cobra.Command, yes *bool) *cobra.Command {
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.verbCommand("pause", "Start no more steps; an update already running in EKS goes on", false, call(routes.Pause))
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return a.verbCommand("resume", "End a pause", true, call(routes.Resume))
+}
+
+func (a *app) syncCommand() *cobra.Command {
+	return a.verbCommand("sync", "Compare the cluster with its spec now", true, call(routes.Sync))
+}
+
+func (a *app) retryCommand() *cobra.Command {
+	var force bool
+	cmd := a.verbCommand("retry", "Run blocked steps again", true,
+		func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+			return c.Retry(ctx, name, force)
+		})
+	cmd.Flags().BoolVar(&force, "force", false, "disregard upgrade insights, end pods that cannot be evicted, and recreate a cluster deleted outside")
+	return cmd
+}
+
+func (a *app) overrideCommand() *cobra.Command {
+	var d time.Duration
+	cmd := a.verbCommand("override", "Open the maintenance window for a while; your name is recorded", true,
+		func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+			return c.Override(ctx, name, d)
+		})
+	cmd.Flags().DurationVar(&d, "for", 4*time.Hour, "how long the window stays open")
+	return cmd
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	var yes bool
+	return addYes(a.verbCommand("approve", "Approve the destructive steps, or the deletion, that wait", true,
+		func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+			st, err := c.Status(ctx, name)
+			if err != nil {
+				return reconcile.Receipt{}, err
+			}
+			var shown reconcile.Preview
+			for _, s := range st.Steps {
+				if s.State == store.StepApproval {
+					shown.Steps = append(shown.Steps, plan.Step{
+						Action: s.Action, Resource: s.Resource, Impact: s.Impact, Changes: s.Changes, Approval: s.Approval,
+					})
+				}
+			}
+			// With no values the API would approve whatever has begun to wait since, unseen.
+			if len(shown.Steps) == 0 {
+				return reconcile.Receipt{}, failf("nothing waits for approval on %s, which is %s", name, st.Phase).then("eksward status %s", name)
+			}
+			a.prose().linef("%s, in account %s, region %s, waits for approval of:", bold(name), st.Account, st.Region)
+			for _, step := range shown.Steps {
+				printStep(a.prose(), step)
+			}
+			if err := a.confirm(ctx, yes, "Approve this?", "approve"); err != nil {
+				return reconcile.Receipt{}, err
+			}
+			return c.Approve(ctx, name, approvalsOf(shown))
+		}), &yes)
+}
+
+func (a *app) rollbackCommand() *cobra.Command {
+	var yes, approve bool
+	cmd := a.verbCommand("rollback", "Go back one Kubernetes minor, nodes first", true,
+		func(ctx context.Context, c *client.Client, name string) (receipt reconcile.Receipt, err error) {
+			preview, err := c.PlanRollback(ctx, name)
+			if err != nil {
+				return receipt, err
+			}
+			printPreview(a.prose(), preview)
+			if err = refusalOf(preview); err == nil {
+				err = a.confirm(ctx, yes, "Roll "+name+" back?", "yes")
+			}
+			if err == nil && !yes && !approve {
+				approve, err = a.consent(ctx, preview)
+			}
+			if err == nil {
+				receipt, err = c.Command(ctx, routes.Rollback, name, &preview.Revision)
+			}
+			if approvals := approvalsOf(preview); err == nil && approve && len(approvals) > 0 {
+				err = approveShown(ctx, c, name, approvals)
+			}
+			return receipt, err
+		})
+	cmd.Flags().BoolVar(&approve, "approve", false, "approve the destructive steps shown")
+	return addYes(cmd, &yes)
+}
+
+func (a *app) ownCommand() *cobra.Command {
+	var yes, takeOver bool
+	cmd := a.verbCommand("own", "Tag an imported cluster as eksward's, so that delete really deletes it", true,
+		func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+			if err := a.confirm(ctx, yes, "From now on, `eksward delete "+name+"` would delete the cluster in AWS.", "yes"); err != nil {
+				return reconcile.Receipt{}, err
+			}
+			return c.Own(ctx, name, takeOver)
+		})
+	cmd.Flags().BoolVar(&takeOver, "take-over", false, "take a cluster that another deployment of eksward has tagged")
+	return addYes(cmd, &yes)
+}
+
+func (a *app) releaseCommand() *cobra.Command {
+	var yes bool
+	return addYes(a.verbCommand("release", "Forget a cluster and leave AWS alone", true,
+		func(ctx context.Context, c *client.Client, name string) (reconcile.Receipt, error) {
+			if err := a.confirm(ctx, yes, "eksward will stop managing "+name+". The cluster keeps running, and is still billed.", "yes"); err != nil {
+				return reconcile.Receipt{}, err
+			}
+			return c.Command(ctx, routes.Release, name, nil)
+		}), &yes)
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	var yes, noWait bool
+	var timeout time.Duration
+	cmd := a.namedCommand("delete", "Delete a cluster and all that eksward made for it", func(ctx context.Context, c *client.Client, name string) error {
+		preview, err := c.PlanDelete(ctx, name)
+		if err != nil {
+			return err
+		}
+		printPreview(a.prose(), preview)
+		if err := refusalOf(preview); err != nil {
+			return err
+		}
+		question := "Delete " + name + " and everything that runs on it? This cannot be undone."
+		if preview.Releases {
+			question = "Forget " + name + "?"
+		}
+		if err := a.insist(ctx, yes, question, name); err != nil {
+			return err
+		}
+		receipt, err := c.Command(ctx, routes.Delete, name, &preview.Revision)
+		if err != nil {
+			return err
+		}
+		a.log.linef("")
+		if noWait {
+			return a.show(receipt, func() { printReceipt(a.out, receipt) })
+		}
+		printReceipt(a.log, receipt)
+		return a.follow(ctx, c, timeout, &goal{name: name, deleting: true})
+	})
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask; required without a terminal")
+	cmd.Flags().BoolVar(&noWait, "no-wait", false, "return once the deletion has been asked for")
+	addTimeout(cmd, &timeout)
+	return cmd
+}
