@@ -26,6 +26,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE -u AWS_SESSION_TOKEN -u EKS
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL=http://127.0.0.1:9
 export CDK_DISABLE_CLI_TELEMETRY := true
 CDK := node_modules/.bin/cdk
+STACK ?= $(shell node -p "require('./cdk.json').context.name")
 
 .PHONY: help build demo test lint functions synth bootstrap deploy destroy dist dist-check generate stale clean ci-extra
 
@@ -73,10 +74,10 @@ bootstrap: functions $(CDK) ## Prepare your account and region for the CDK, once
 	$(CDK) bootstrap $(ARGS)
 
 deploy: functions $(CDK) ## Deploy to your account; ARGS go to the CDK, as in ARGS='-c trail=true'
-	$(CDK) deploy $(ARGS)
+	$(CDK) deploy $(STACK) --import-existing-resources $(ARGS)
 
 destroy: functions $(CDK) ## Remove the deployment; clusters and the table stay
-	$(CDK) destroy $(ARGS)
+	$(CDK) destroy $(STACK) $(ARGS)
 
 dist: ## Pack the CLI for PLATFORMS into dist, with checksums
 	$(RELEASE) .ci/dist '$(VERSION)' '$(PLATFORMS)' $(RELEASE_FLAGS) -ldflags '-s -w $(STAMP)'

@@ -1,0 +1,11 @@
+// Command api is the Lambda function that serves the HTTP API.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/eksward/eksward/functions/internal/start"
+	"github.com/eksward/eksward/internal/api"
+)
+
+func main() { lambda.Start(api.Lambda(start.Service())) }

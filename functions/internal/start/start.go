@@ -1,0 +1,68 @@
+// Package start is what every function does at a cold start.
+package start
+
+import (
+	"context"
+	crypto "crypto/rand"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/reconcile"
+)
+
+const (
+	attempts = 5
+	// A call that hangs, or backs off, must leave the function time to record what it did.
+	attemptTimeout = 20 * time.Second
+	maxBackoff     = 5 * time.Second
+)
+
+// Service builds the handlers from Lambda's environment, or exits.
+func Service() *reconcile.Service {
+	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
+	settings, err := wiring.FromEnvironment(os.Getenv)
+	if err != nil {
+		log.Error("cannot start", "error", err.Error())
+		os.Exit(1)
+	}
+	var seed [32]byte
+	_, _ = crypto.Read(seed[:]) // it never fails
+	return reconcile.New(reconcile.Deps{
+		Settings: settings, AWS: config(os.Getenv), Now: time.Now, Rand: rand.New(rand.NewChaCha8(seed)), Log: log, Metrics: os.Stdout,
+	})
+}
+
+// config reads the variables that Lambda sets. The SDK's loader would add the
+// clients for single sign-on and instance metadata to every binary.
+func config(getenv func(string) string) aws.Config {
+	cfg := aws.Config{
+		Region: getenv("AWS_REGION"),
+		Credentials: fixed{
+			AccessKeyID: getenv("AWS_ACCESS_KEY_ID"), SecretAccessKey: getenv("AWS_SECRET_ACCESS_KEY"), SessionToken: getenv("AWS_SESSION_TOKEN"),
+		},
+		HTTPClient: awshttp.NewBuildableClient().WithTimeout(attemptTimeout).Freeze(),
+		Retryer: func() aws.Retryer {
+			// With a quota, one throttled account would use up the retries of the rest.
+			return retry.NewStandard(func(o *retry.StandardOptions) {
+				o.MaxAttempts, o.MaxBackoff, o.RateLimiter = attempts, maxBackoff, ratelimit.None
+			})
+		},
+	}
+	if endpoint := getenv("AWS_ENDPOINT_URL"); endpoint != "" {
+		cfg.BaseEndpoint = &endpoint
+	}
+	return cfg
+}
+
+// fixed holds the role's credentials, which Lambda keeps valid for as long as the process lives.
+type fixed aws.Credentials
+
+func (f fixed) Retrieve(context.Context) (aws.Credentials, error) { return aws.Credentials(f), nil }

@@ -1,0 +1,206 @@
+package policy_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/eksward/eksward/infra/policy"
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/plan"
+	"github.com/eksward/eksward/test/iamcheck"
+)
+
+const (
+	account = "111122223333"
+	iam     = "arn:aws:iam::" + account + ":"
+	ours    = "eksward-" + account + "-eu-west-1/abc"
+)
+
+var scope = policy.NewScope("eksward", "aws", account, "eu-west-1", wiring.Options{
+	Accounts: []string{"444455556666"}, ImportableClusters: []string{"arn:aws:eks:*:*:cluster/legacy-*"},
+})
+
+// granting lists every policy that grants something.
+func granting(s policy.Scope) []policy.Policy {
+	all := slices.Concat(s.StateMachine().Policies(), s.Forwarder().Policies(), s.Member().Policies())
+	for _, function := range wiring.Functions {
+		all = append(all, s.Function(function).Policies()...)
+	}
+	for _, level := range policy.Users {
+		all = append(all, s.User(level, "abcdefghij"))
+	}
+	return all
+}
+
+// A statement with a resource type or a condition key that its action lacks never matches, and nothing says so.
+func TestStatementsAgreeWithTheAuthorizationReference(t *testing.T) {
+	for _, p := range granting(scope) {
+		for _, s := range p.Statements {
+			for _, name := range s.Action {
+				action, known := iamcheck.Reference[name]
+				if !known {
+					t.Errorf("%s/%s: look %s up in AWS's reference, and add it to test/iamcheck/reference.json", p.Name, s.Sid, name)
+					continue
+				}
+				if !slices.ContainsFunc(s.Resource, func(arn string) bool { return arn == "*" || takes(action, arn) }) {
+					t.Errorf("%s/%s: %s acts on %q, not on %v", p.Name, s.Sid, name, action.Resources, s.Resource)
+				}
+				for _, keys := range s.Condition {
+					for key := range keys {
+						if !slices.ContainsFunc(action.Keys, func(k string) bool { return k == key || strings.HasSuffix(k, "/") && strings.HasPrefix(key, k) }) {
+							t.Errorf("%s/%s: %s has no condition key %s", p.Name, s.Sid, name, key)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func takes(action iamcheck.Action, arn string) bool {
+	resource := strings.SplitN(arn, ":", 6)[5]
+	return slices.ContainsFunc(action.Resources, func(kind string) bool {
+		return kind == "" || strings.HasPrefix(resource, kind+"/") || strings.HasPrefix(resource, kind+":")
+	})
+}
+
+func TestPoliciesFitWithTheLongestNames(t *testing.T) {
+	s := policy.NewScope(strings.Repeat("n", 20), "aws-us-gov", account, "ap-southeast-7", wiring.Options{})
+	all := granting(s)
+	for _, kind := range policy.RoleKinds {
+		all = append(all, s.Boundary(kind))
+		if name := s.RolePrefix + string(kind) + "-" + strings.Repeat("r", 12) + "-12345678"; len(name) > plan.MaxRoleName {
+			t.Errorf("%s is too long for a role", name)
+		}
+	}
+	for _, p := range all {
+		text, err := json.Marshal(p.Document())
+		if err != nil || len(text) > policy.MaxManaged {
+			t.Errorf("%s takes %d characters: %v", p.Name, len(text), err)
+		}
+		seen := map[string]bool{}
+		for _, statement := range p.Statements {
+			if seen[statement.Sid] {
+				t.Errorf("%s has the statement id %s twice", p.Name, statement.Sid)
+			}
+			seen[statement.Sid] = true
+		}
+	}
+}
+
+func TestBoundariesCoverThePoliciesAttached(t *testing.T) {
+	text, err := os.ReadFile("testdata/managed-actions.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	actions := map[string][]string{}
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Fields(line)
+		actions[fields[0]] = fields[1:]
+	}
+	for _, kind := range policy.RoleKinds {
+		names := plan.ManagedPolicies(kind)
+		if kind == plan.RolePod {
+			names = policy.AddonPolicies
+		}
+		for _, name := range names {
+			name = strings.TrimPrefix(name, "service-role/")
+			if len(actions[name]) == 0 {
+				t.Errorf("add the actions of %s to testdata/managed-actions.txt", name)
+			}
+			for _, action := range actions[name] {
+				if iamcheck.Evaluate([]policy.Policy{scope.Boundary(kind)}, iamcheck.Ask{Action: action, Resource: iam + "role/eksward-gen-node-abc"}) == nil {
+					t.Errorf("the %s boundary blocks %s of %s", kind, action, name)
+				}
+			}
+		}
+	}
+}
+
+func TestWhoMayDoWhat(t *testing.T) {
+	type keys = map[string][]string
+	function := func(name string) []policy.Policy { return scope.Function(name).Policies() }
+	user := func(level routes.Role) []policy.Policy { return []policy.Policy{scope.User(level, "api")} }
+	boundary := func(kind plan.RoleKind) []policy.Policy { return []policy.Policy{scope.Boundary(kind)} }
+	apply, cleanup := function(wiring.Apply), function(wiring.Cleanup)
+	const eks, ec2, api = "arn:aws:eks:us-east-1:" + account + ":", "arn:aws:ec2:us-east-1:" + account + ":", "arn:aws:execute-api:eu-west-1:" + account + ":api/$default/"
+	const table, podRole = "arn:aws:dynamodb:eu-west-1:" + account + ":table/eksward", iam + "role/eksward-gen-pod-abc"
+	owner := func(value string) keys { return keys{"aws:ResourceTag/" + plan.OwnerTag: {value}} }
+	role := func(kind, attach string) keys {
+		return keys{"aws:RequestTag/" + plan.OwnerTag: {ours}, "iam:PermissionsBoundary": {iam + "policy/" + scope.BoundaryPrefix + kind}, "iam:PolicyARN": {attach}}
+	}
+	for _, c := range []struct {
+		policies         []policy.Policy
+		action, resource string
+		keys             keys
+		allowed          bool
+	}{
+		{cleanup, "eks:DeleteCluster", eks + "cluster/shop", owner(ours), true},
+		{cleanup, "eks:DeleteCluster", eks + "cluster/shop", owner("other/abc"), false},
+		{cleanup, "eks:DeleteCluster", eks + "cluster/legacy-shop", nil, false},
+		{cleanup, "ec2:DeleteVpc", ec2 + "vpc/vpc-1", owner(ours), true},
+		{cleanup, "ec2:DeleteVpc", ec2 + "vpc/vpc-1", nil, false},
+		{cleanup, "ec2:TerminateInstances", ec2 + "instance/i-1", nil, false},
+		{cleanup, "ec2:DeleteTags", ec2 + "subnet/subnet-1", nil, false},
+		{cleanup, "iam:DeleteRole", podRole, owner(ours), true},
+		{cleanup, "iam:DeleteRole", podRole, nil, false},
+		{cleanup, "iam:DeleteRole", iam + "role/admin", owner(ours), false},
+		{apply, "ec2:DeleteVpc", ec2 + "vpc/vpc-1", owner(ours), false},
+		{apply, "ec2:CreateTags", ec2 + "subnet/subnet-1", keys{"aws:TagKeys": {plan.DiscoveryTag}}, true},
+		{apply, "ec2:CreateTags", ec2 + "subnet/subnet-1", keys{"aws:TagKeys": {plan.DiscoveryTag, plan.OwnerTag}}, false},
+		{apply, "eks:UpdateClusterVersion", eks + "cluster/legacy-shop", nil, true},
+		{apply, "eks:UpdateClusterVersion", eks + "cluster/shop", nil, false},
+		{apply, "iam:CreateRole", podRole, role("pod", ""), true},
+		{apply, "iam:CreateRole", podRole, role("cluster", ""), false},
+		{apply, "iam:CreateRole", podRole, keys{"aws:RequestTag/" + plan.OwnerTag: {ours}}, false},
+		{apply, "iam:CreateRole", iam + "role/admin", role("pod", ""), false},
+		{apply, "iam:AttachRolePolicy", podRole, role("pod", iam+"policy/eksward-pod-shop"), true},
+		{apply, "iam:AttachRolePolicy", podRole, role("pod", "arn:aws:iam::aws:policy/AdministratorAccess"), false},
+		{apply, "iam:PutRolePolicy", podRole, role("pod", ""), false},
+		{apply, "iam:PassRole", iam + "role/eksward-pass-nodes", keys{"iam:PassedToService": {"eks.amazonaws.com"}}, true},
+		{apply, "iam:PassRole", iam + "role/eksward-pass-nodes", keys{"iam:PassedToService": {"lambda.amazonaws.com"}}, false},
+		{apply, "iam:PassRole", iam + "role/eksward-apply-eu-west-1", nil, false},
+		{apply, "sts:AssumeRole", "arn:aws:iam::444455556666:role/eksward-member-eu-west-1", nil, true},
+		{apply, "sts:AssumeRole", iam + "role/admin", nil, false},
+		{function(wiring.API), "eks:DeleteNodegroup", eks + "nodegroup/shop/apps/1", nil, false},
+		{user(routes.Viewer), "execute-api:Invoke", api + "GET/v1/clusters/shop", nil, true},
+		{user(routes.Viewer), "execute-api:Invoke", api + "PUT/v1/clusters/x/GET/v1/clusters/shop", nil, false},
+		{user(routes.Submitter), "execute-api:Invoke", api + "PUT/v1/clusters/shop", nil, true},
+		{user(routes.Submitter), "execute-api:Invoke", api + "POST/v1/clusters/shop/approve", nil, false},
+		{user(routes.Approver), "execute-api:Invoke", api + "POST/v1/clusters/shop/approve", nil, true},
+		{user(routes.Approver), "execute-api:Invoke", api + "PUT/v1/clusters/shop", nil, false},
+		{user(routes.Submitter), "dynamodb:PutItem", table, keys{"dynamodb:LeadingKeys": {"desired#shop"}}, true},
+		{user(routes.Submitter), "dynamodb:PutItem", table, keys{"dynamodb:LeadingKeys": {"cluster#shop"}}, false},
+		{user(routes.Viewer), "dynamodb:PutItem", table, keys{"dynamodb:LeadingKeys": {"desired#shop"}}, false},
+		{boundary(plan.RolePod), "s3:GetObject", "arn:aws:s3:::shop/key", nil, true},
+		{boundary(plan.RolePod), "iam:CreateUser", iam + "user/x", nil, false},
+		{boundary(plan.RolePod), "dynamodb:PutItem", table, nil, false},
+		{boundary(plan.RolePod), "eks:CreateAccessEntry", eks + "cluster/shop", nil, false},
+		{boundary(plan.RoleCluster), "iam:PassRole", iam + "role/admin", nil, false},
+		{boundary(plan.RoleKarpenter), "iam:PassRole", iam + "role/admin", nil, false},
+	} {
+		ask := iamcheck.Ask{Action: c.action, Resource: c.resource, Keys: c.keys}
+		if got := iamcheck.Evaluate(c.policies, ask) != nil; got != c.allowed {
+			t.Errorf("%s: %s with %v: allowed is %t, want %t", c.policies[0].Name, ask, c.keys, got, c.allowed)
+		}
+	}
+}
+
+func TestOnlyApplyAndCleanupWriteToClusterAccounts(t *testing.T) {
+	for _, function := range []string{wiring.API, wiring.Dispatch, wiring.Poll, wiring.Sync} {
+		for _, p := range scope.Function(function).Managed {
+			for _, s := range p.Statements {
+				for _, action := range s.Action {
+					reads := slices.ContainsFunc([]string{"*:Describe*", "*:List*", "*:Get*"}, func(verb string) bool { return iamcheck.Match(verb, action) })
+					if !reads && p.Name != "records" {
+						t.Errorf("%s may %s", function, action)
+					}
+				}
+			}
+		}
+	}
+}
