@@ -18,7 +18,7 @@ FUNCTIONS := api dispatch apply poll sync cleanup
 FUNCTION_ARCH ?= arm64
 FUNCTION_DIR ?= build/functions
 # MAX_FUNCTION_BYTES keeps cold starts short.
-MAX_FUNCTION_BYTES := 20971520
+MAX_FUNCTION_BYTES := 20000000
 
 # OFFLINE keeps a command away from AWS and from the user's credentials. Nothing listens on port 9.
 OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE -u AWS_SESSION_TOKEN -u EKSWARD_ENDPOINT \

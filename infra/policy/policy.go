@@ -57,6 +57,14 @@ func (v Values) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]string(v))
 }
 
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Values) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		text = slices.Concat([]byte("["), text, []byte("]"))
+	}
+	return json.Unmarshal(text, (*[]string)(v))
+}
+
 // Condition holds values by operator and key.
 type Condition map[string]map[string]Values
 
