@@ -1,0 +1,137 @@
+package console
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/eksward/eksward/internal/api"
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+const maxBody = 64 << 10
+
+type about struct {
+	Deployment string `json:"deployment"`
+	Simulated  bool   `json:"simulated"`
+}
+
+// routes lists all that the key allows. It is no proxy: the rest of the API stays out of reach.
+func (c *Console) routes() http.Handler {
+	mux, remote := http.NewServeMux(), c.options.Client
+	mux.Handle("GET /api/about", answer(func(*http.Request) (about, error) {
+		return about{c.options.Deployment, c.options.Simulated}, nil
+	}))
+	mux.Handle("GET /api/clusters", answer(func(r *http.Request) ([]store.Summary, error) {
+		return remote.List(r.Context(), r.URL.Query().Get("selector"))
+	}))
+	mux.Handle("GET /api/clusters/{name}/status", named(func(r *http.Request, name string) (store.Status, error) {
+		return remote.Status(r.Context(), name)
+	}))
+	mux.Handle("GET /api/clusters/{name}/history", named(func(r *http.Request, name string) ([]store.Revision, error) {
+		return remote.History(r.Context(), name)
+	}))
+	mux.Handle("GET /api/clusters/{name}/events", named(c.events))
+	mux.Handle("GET /api/clusters/{name}/fields", named(c.fields))
+	mux.Handle("POST /api/clusters/{name}/approve", named(c.approve))
+	mux.Handle("GET /api/rollouts", answer(func(r *http.Request) ([]store.RolloutSummary, error) {
+		return remote.Rollouts(r.Context())
+	}))
+	mux.Handle("GET /api/rollouts/{name}", named(func(r *http.Request, name string) (store.RolloutStatus, error) {
+		return remote.Rollout(r.Context(), name)
+	}))
+	mux.Handle("POST /api/rollouts/{name}/approve", named(c.approveWave))
+	return mux
+}
+
+func (c *Console) events(r *http.Request, name string) ([]store.Event, error) {
+	after, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("after"), "0"))
+	if err != nil || after < 0 {
+		return nil, badRequest("after must be an event's number")
+	}
+	return c.options.Client.Events(r.Context(), name, after)
+}
+
+func (c *Console) approve(r *http.Request, name string) (reconcile.Receipt, error) {
+	var body api.Approvals
+	if err := decode(r, &body); err != nil {
+		return reconcile.Receipt{}, err
+	}
+	// The API takes an empty list for all that waits, which the user may not have seen.
+	if len(body.Approvals) == 0 {
+		return reconcile.Receipt{}, badRequest("name the approvals of the steps that were shown")
+	}
+	return c.options.Client.Approve(r.Context(), name, body.Approvals)
+}
+
+func (c *Console) approveWave(r *http.Request, name string) (store.RolloutStatus, error) {
+	var body struct {
+		Wave string `json:"wave"`
+	}
+	if err := decode(r, &body); err != nil {
+		return store.RolloutStatus{}, err
+	}
+	if body.Wave == "" {
+		return store.RolloutStatus{}, badRequest("name the wave that was shown")
+	}
+	return c.options.Client.ApproveRollout(r.Context(), name, body.Wave)
+}
+
+func decode[T any](r *http.Request, body *T) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxBody))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(body); err != nil {
+		return badRequest("cannot read the request: %v", err)
+	}
+	return nil
+}
+
+func badRequest(format string, args ...any) error {
+	return &api.Problem{Status: http.StatusBadRequest, Detail: fmt.Sprintf(format, args...)}
+}
+
+func named[T any](get func(r *http.Request, name string) (T, error)) http.Handler {
+	return answer(func(r *http.Request) (out T, err error) {
+		name := r.PathValue("name")
+		if err := spec.CheckName(name); err != nil {
+			return out, badRequest("%v", err)
+		}
+		return get(r, name)
+	})
+}
+
+func answer[T any](get func(*http.Request) (T, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		out, err := get(r)
+		if err == nil {
+			respond(w, http.StatusOK, out)
+			return
+		}
+		status, detail := client.StatusOf(err), err.Error()
+		// To the page, 401 means that its key is wrong, and a 3xx would be no answer.
+		if status < http.StatusBadRequest || status == http.StatusUnauthorized {
+			status = http.StatusBadGateway
+		}
+		if _, unsigned := errors.AsType[*client.CredentialsError](err); unsigned {
+			detail = strings.TrimRight(detail, ". ") + ". Renew them, as with aws sso login"
+		}
+		refuse(w, status, detail)
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, detail string) {
+	respond(w, status, api.Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: detail})
+}
+
+func respond[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // a client that hung up needs no answer
+}

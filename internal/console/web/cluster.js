@@ -1,0 +1,104 @@
+// One cluster: its heading, what needs a person, and its tabs.
+
+import { get, post } from './api.js';
+import { supportWarningDays } from './attention.js';
+import { confirm } from './confirm.js';
+import { h } from './dom.js';
+import { fieldsTab } from './fields.js';
+import { count, gist, secondsBetween, sentence, stamp } from './format.js';
+import { eventsTab, revisionsTab } from './log.js';
+import { overviewTab } from './overview.js';
+import { actor, badge, callout, changes, facts, labels, phase, prose, when } from './parts.js';
+import { impact } from './timeline.js';
+
+export function clusterView(page, name) {
+  const path = `clusters/${name}`;
+  const tabs = { '': overviewTab(page), spec: fieldsTab(page, path), events: eventsTab(page, path), revisions: revisionsTab(path) };
+  let current = '';
+  let status;
+
+  const tabLinks = () => h('nav.tabs', { 'aria-label': 'Cluster' }, Object.entries(tabs).map(([id, tab]) => h('a',
+    { href: `#/${path}${id && `/${id}`}`, 'aria-current': id === current && 'page' },
+    tab.title, id === 'spec' && status.drift.length > 0 && badge(status.drift.length, 'warn'))));
+
+  return {
+    title: name,
+    every: 4,
+    follow({ tab }) {
+      current = Object.hasOwn(tabs, tab) ? tab : '';
+    },
+    async load() {
+      const [latest, takeIn] = await Promise.all([get(`${path}/status`), tabs[current].load?.()]);
+      return () => {
+        status = latest;
+        takeIn?.();
+      };
+    },
+    render: () => [
+      h('div.heading', h('div',
+        h('div.title', h('h1', status.name), h('span', { role: 'status' }, phase(status.phase)), labels(status.labels)),
+        h('p.muted', prose(gist(status.message))))),
+      summary(status),
+      h('div.callouts', approval(page, path, status), troubles(path, status)),
+      tabLinks(),
+      h('div.panel', { 'data-key': `tab ${current}` }, tabs[current].render(status)),
+    ],
+  };
+}
+
+function summary(s) {
+  const ends = s.cluster?.supportEnds;
+  const days = ends && Math.floor(secondsBetween(s.now, ends) / 86400);
+  return facts([
+    ['Kubernetes', s.cluster?.version],
+    ['Support ends', ends && h('span', { class: days <= supportWarningDays && 'urgent' }, ends.slice(0, 10), days >= 0 && `, in ${count(days, 'day')}`)],
+    ['Account', s.account],
+    ['Region', s.region],
+    ['EKS name', s.clusterName !== s.name && s.clusterName],
+    ['Revision', s.revision > 0 && [s.revision, h('span.muted', ` (${applied(s)})`)]],
+    ['Next window', s.nextWindow && stamp(s.nextWindow)],
+    ['Observed', s.observedAt && when(s.observedAt, s.now)],
+  ]);
+}
+
+function applied(s) {
+  if (s.appliedRevision === s.revision) return 'applied';
+  return s.appliedRevision ? `${s.appliedRevision} is applied` : 'not yet applied';
+}
+
+function troubles(path, s) {
+  const failing = (type) => s.conditions.find((c) => c.type === type && c.status === 'False');
+  const [rejected, unhealthy] = [failing('Accepted'), failing('Healthy')];
+  const actors = [...new Set(s.drift.map((d) => d.actor))];
+  return [
+    unhealthy && callout('bad', 'Unhealthy', [unhealthy.message, ' ', h('code', `eksward doctor ${s.name}`), ' says more.']),
+    rejected && callout('bad', 'The last submission was rejected', rejected.message),
+    actors.length > 0 && callout('warn', 'Changed outside eksward',
+      [`${count(s.drift.length, 'field')}, by `, actors.map((a, i) => [i > 0 && ', ', actor(a)]), '.'],
+      h('a', { href: `#/${path}/spec` }, 'Compare')),
+  ];
+}
+
+function approval(page, path, s) {
+  const approvals = [...new Set(s.steps.filter((step) => step.state === 'needs-approval').map((step) => step.approval))];
+  if (!approvals.length) return null;
+  // One consent may cover several steps, and the approver must see them all.
+  const steps = s.steps.filter((step) => step.state !== 'done' && approvals.includes(step.approval));
+  const onclick = () => confirm({
+    title: `Approve ${count(steps.length, 'step')} in ${s.name}?`,
+    content: [
+      h('p.muted', `Account ${s.account}, ${s.region}, revision ${s.revision}. The approval covers these steps with these values, once.`),
+      h('ul.plan', steps.map((step) => h('li',
+        h('div.what', h('strong', step.action), h('span.mono', step.resource), impact(step)),
+        step.message && h('p', sentence(step.message)), changes(step.changes)))),
+    ],
+    verb: 'Approve',
+    async send() {
+      const receipt = await post(`${path}/approve`, { approvals });
+      page.refresh();
+      return receipt.message;
+    },
+  });
+  return callout('warn', 'A plan waits for approval', steps.map((step) => `${step.action} ${step.resource}`).join(', '),
+    h('button.primary', { type: 'button', id: 'review', onclick }, 'Review the plan'));
+}
