@@ -17,11 +17,7 @@ import (
 	"github.com/eksward/eksward/internal/spec"
 )
 
-const (
-	versionsMaxAge = 24 * time.Hour
-	// eksInstanceType is what EKS runs where nothing names a type.
-	eksInstanceType = "t3.medium"
-)
+const versionsMaxAge = 24 * time.Hour
 
 // Catalog reads AWS's rules for a spec, as far as the previous observation lacks them. That may be nil.
 func (c *Client) Catalog(ctx context.Context, desired spec.Cluster, previous *plan.Observed) (plan.Catalog, error) {
@@ -129,8 +125,11 @@ func (c *Client) describeClusterVersions(ctx context.Context) ([]plan.OfferedVer
 
 // machinesInUse lists the instance types and the custom AMIs that the spec names or a group runs.
 func machinesInUse(desired spec.Cluster, o *plan.Observed) (typeNames, imageIDs []string) {
-	typeNames = []string{eksInstanceType}
+	typeNames = []string{plan.DefaultType}
 	for _, g := range desired.NodeGroups {
+		if len(g.Types()) == 0 {
+			typeNames = append(typeNames, plan.DefaultArmType)
+		}
 		typeNames, imageIDs = append(typeNames, g.Types()...), append(imageIDs, g.ImageID)
 	}
 	for _, g := range o.Groups {

@@ -30,6 +30,7 @@ var adoptedWith = map[string][]string{
 	"secretsEncryption":        {"kmsKey"},
 	"maxUnavailable":           {"maxUnavailablePercentage"},
 	"maxUnavailablePercentage": {"maxUnavailable"},
+	"policyArns":               {"roleArn"},
 	"instanceType":             {"instanceTypes"},
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // planForeignUpdates waits for the updates that others have begun. They come
@@ -20,6 +21,33 @@ func (b *builder) planForeignUpdates() {
 		step.ID = stepID(step.Action, step.Resource) + " " + u.Handle.ID
 		step.Actor = ActorOf(b.Hints, u.Handle)
 		b.add(step)
+	}
+}
+
+// showsWithin is how soon after a call EKS is taken to show it.
+const showsWithin = time.Minute
+
+// expectForeign shows a creation or a deletion that an event has reported and no
+// read shows yet: a resource may read ACTIVE after its deletion has begun.
+func (b *builder) expectForeign() {
+	for _, h := range b.Hints {
+		if b.live == nil || b.Now.Sub(h.Time) >= showsWithin {
+			continue
+		}
+		step := Step{Action: "wait", Resource: b.clusterResource(), Foreign: true, Actor: h.Actor, Note: h.Operation + " has been called"}
+		older := func(created time.Time) bool { return created.Truncate(time.Second).Before(h.Time) }
+		unseen := h.Operation == "DeleteCluster" && older(b.live.CreatedAt)
+		if len(h.Paths) == 1 && strings.HasSuffix(h.Operation, "Nodegroup") {
+			_, name, _ := h.Paths[0].Split()
+			i := slices.IndexFunc(b.Observed.Groups, func(g LiveGroup) bool { return g.Name == name })
+			step.Resource = groupResource(name)
+			unseen = h.Operation == "CreateNodegroup" && i < 0 ||
+				h.Operation == "DeleteNodegroup" && i >= 0 && b.Observed.Groups[i].Status != StatusDeleting && older(b.Observed.Groups[i].CreatedAt)
+		}
+		if _, listed := b.index[stepID(step.Action, step.Resource)]; unseen && !listed {
+			b.add(step)
+			b.Result.Recheck = b.Now.Add(5 * time.Second)
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ func Plan(in Input) Result {
 	}
 	b.resolve()
 	b.planForeignUpdates()
+	b.expectForeign()
 	b.planApprovalPolicy()
 	b.borrowGroupSubnets()
 	b.planNetwork()
@@ -54,8 +55,11 @@ func managed(c spec.Cluster) spec.Cluster {
 
 // WithoutBlanks returns an imported spec without its empty lists and maps. Rancher
 // writes those for whatever was left blank, so they say nothing about the cluster.
+// What only describes a network to generate goes too.
 func WithoutBlanks(c spec.Cluster) (spec.Cluster, error) {
 	fields := spec.Flatten(c)
+	delete(fields, "network.cidr")
+	delete(fields, "network.nat")
 	filled := map[spec.Path]bool{}
 	for p := range fields {
 		parent, _, _ := p.Split()

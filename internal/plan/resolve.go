@@ -7,9 +7,10 @@ import (
 	"github.com/eksward/eksward/internal/spec"
 )
 
-// dropped, in Memory.Applied, stands for an add-on whose line was dropped. It
-// keeps running, and must not come back as drift.
-const dropped = "dropped"
+// ignored, in Memory.Applied, stands for an element that is not in the spec and is
+// no drift: an add-on whose line was dropped, or what was in a map or a list
+// before the spec began to manage that.
+const ignored = "ignored"
 
 // resolver applies the three-way rule to every managed path.
 type resolver struct {
@@ -23,6 +24,8 @@ type resolver struct {
 	busy, unknown map[spec.Path]bool
 	// whole holds the elements that are dealt with as one, and so are not looked into.
 	whole map[spec.Path]bool
+	// begun holds the maps and lists that the spec manages for the first time.
+	begun map[spec.Path]bool
 	// adopted is the desired spec with the drift that is to be adopted.
 	adopted spec.Fields
 	// suspected holds the paths that differ on this pass.
@@ -62,7 +65,7 @@ func (b *builder) newResolver() *resolver {
 	r := &resolver{
 		builder: b, seen: b.Result.Seen, applied: &b.Result.Memory, flying: spec.Fields{},
 		landed: map[spec.Path]bool{}, busy: map[spec.Path]bool{}, unknown: map[spec.Path]bool{},
-		whole: map[spec.Path]bool{}, suspected: map[spec.Path]bool{}, hints: b.hintsBySpecName(),
+		whole: map[spec.Path]bool{}, begun: map[spec.Path]bool{}, suspected: map[spec.Path]bool{}, hints: b.hintsBySpecName(),
 	}
 	for _, op := range b.Running {
 		for p, value := range op.Sets {
@@ -124,8 +127,10 @@ func (r *resolver) carryWithin(p spec.Path) {
 // observed differs, drift; both differ, the user's change wins.
 func (r *resolver) decide(p spec.Path) {
 	desired, seen := r.desired[p], r.seen[p]
-	_, _, isKey := p.Split()
+	container, _, isKey := p.Split()
 	if desired == spec.Present && !isKey {
+		r.begun[p] = r.applied.Applied[p] == ""
+		r.applied.apply(p, spec.Present)
 		return
 	}
 	sent, flying := r.flying[p]
@@ -143,10 +148,10 @@ func (r *resolver) decide(p spec.Path) {
 		}
 	case isDesiredSize(p) && !edited && (!flying || r.landed[p]):
 		delete(r.target, p) // the live size is the autoscaler's
-	case desired == "" && p.Root() == "addons" && applied != "":
-		r.applied.Applied[p], r.whole[p] = dropped, true
+	case desired == "" && (applied == ignored || applied == "" && r.begun[container] && !flying || applied != "" && container == "addons"):
+		r.applied.Applied[p], r.whole[p] = ignored, true
 	case edited || flying:
-		if !flying && applied != "" && fingerprint(seen) != applied && !isDesiredSize(p) && !underAny(r.busy, p) {
+		if !flying && applied != "" && applied != ignored && fingerprint(seen) != applied && !isDesiredSize(p) && !underAny(r.busy, p) {
 			r.Result.Overruled = append(r.Result.Overruled, p)
 		}
 		r.carryOut(p)

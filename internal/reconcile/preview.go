@@ -132,7 +132,8 @@ func (s *Service) vet(ctx context.Context, d *draft) error {
 	in := p.input()
 	p.result = plan.Plan(in)
 	d.warnings = append(d.warnings, p.blanksThatDiffer(d)...)
-	refusals := slices.DeleteFunc(p.result.Refusals, func(r plan.Refusal) bool { return !r.Invalid })
+	// An import orders nothing, so whatever its plan cannot do is drift's doing, and only blocks.
+	refusals := slices.DeleteFunc(p.result.Refusals, func(r plan.Refusal) bool { return !r.Invalid || d.imports })
 	if len(refusals) > 0 && d.base != nil {
 		in.Desired, in.Orders = d.current.Spec, d.base.Orders
 		standing := plan.Plan(in).Refusals

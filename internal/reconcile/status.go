@@ -26,6 +26,8 @@ func stepStatus(s plan.Step) store.StepStatus {
 		State: store.StepPending, Message: s.Note, Approval: s.Approval, Actor: s.Actor,
 	}
 	switch {
+	case s.Foreign:
+		status.State = store.StepRunning
 	case s.Hold == nil:
 	case s.Hold.Kind == plan.ForApproval:
 		status.State = store.StepApproval
@@ -83,7 +85,10 @@ func (p *pass) writeStatus(r *store.Record, tx *store.Tx) {
 	if r.Commands != p.rec.Commands {
 		return // the phase is the next pass's to give
 	}
-	r.Answered = r.Commands
+	// sync's answer includes the second read that confirms a difference.
+	if r.Checking = r.Checking && !result.Recheck.IsZero(); !r.Checking {
+		r.Answered = r.Commands
+	}
 	if r.Deletion != nil && !r.Deletion.Approved {
 		p.awaitApprover(r)
 		return
@@ -184,7 +189,7 @@ func (p *pass) writeConditions(s *store.Status) {
 func (p *pass) phase(steps []store.StepStatus) (store.Phase, string) {
 	running, held := describeRunning(steps), p.describeHeld(steps)
 	more, retryAt := p.ready()
-	working := len(p.work.Operations) > 0 || len(more) > 0 || !retryAt.IsZero()
+	working := running != "" || len(p.work.Operations) > 0 || len(more) > 0 || !retryAt.IsZero()
 	switch {
 	case p.rec.Status.Paused:
 		if running != "" {

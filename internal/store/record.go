@@ -43,6 +43,8 @@ type Record struct {
 	// Commands counts revisions and commands, and Answered those that the status reflects.
 	Commands int `json:"commands,omitzero"`
 	Answered int `json:"answered,omitzero"`
+	// Checking tells that someone waits for the outcome of sync.
+	Checking bool `json:"checking,omitzero"`
 
 	// Wake counts the reasons to look again, and Planned those that the last plan knew of.
 	Wake    int    `json:"wake,omitzero"`
