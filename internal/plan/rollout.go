@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -44,7 +43,7 @@ func Roll(change spec.RolloutChange, releases map[string]string, c spec.Cluster,
 		case to == "":
 			r.patchGroup(c.NodeGroups[i], group, releases)
 		default:
-			r.raiseGroup(&r.Spec.NodeGroups[i], group, cmp.Or(live, c.KubernetesVersion), releases)
+			r.raiseGroup(&r.Spec.NodeGroups[i], group, []spec.Version{"", live, c.KubernetesVersion, to}, releases)
 		}
 	}
 	return r
@@ -69,14 +68,14 @@ func (r *Rolled) take(releases map[string]string, amiType string, v spec.Version
 	return releases[key]
 }
 
-// raiseGroup takes a group along. A pin on the cluster's own version holds nothing
-// back on purpose: Rancher's files give every group one.
-func (r *Rolled) raiseGroup(g *spec.NodeGroup, live GroupStatus, old spec.Version, releases map[string]string) {
+// raiseGroup takes a group along if its version is one of following. A pin on the
+// cluster's own version holds nothing back on purpose: Rancher's files give every group one.
+func (r *Rolled) raiseGroup(g *spec.NodeGroup, live GroupStatus, following []spec.Version, releases map[string]string) {
 	to := r.Spec.KubernetesVersion
 	if live.Version == to {
 		return
 	}
-	if g.Version != "" && g.Version != old && g.Version != to {
+	if !slices.Contains(following, g.Version) {
 		r.stays(live, "its version is "+string(g.Version))
 		return
 	}

@@ -183,6 +183,7 @@ func (a *advance) fail(m *store.Member, why string) {
 		return
 	}
 	if a.wave().Started.IsZero() && r.At > 0 {
+		a.wave().ApprovedBy = "" // it was given before this was known
 		r.At--
 	}
 	a.wave().SoakEnds, a.wave().Ended = time.Time{}, time.Time{}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// rolloutPoll is long because the schedule moves a rollout only every few minutes.
+const rolloutPoll = 10 * time.Second
+
+// rolloutWatch is what --wait and --timeout ask for.
+type rolloutWatch struct {
+	wait    bool
+	timeout time.Duration
+}
+
+func (w *rolloutWatch) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&w.wait, "wait", false, "follow the rollout until it ends (exit 0), halts (1) or needs a person (3)")
+	addTimeout(cmd, &w.timeout)
+}
+
+func (w rolloutWatch) wanted() bool { return w.wait || w.timeout > 0 }
+
+// afterRolloutCommand prints where a command has left the rollout, or where the wait for it ends.
+func (a *app) afterRolloutCommand(ctx context.Context, c *client.Client, st store.RolloutStatus, w rolloutWatch) (err error) {
+	if w.wanted() {
+		st, err = a.watchRollout(ctx, c, st, w.timeout)
+	}
+	return errors.Join(a.show(st, func() { printRolloutLine(a.out, st) }), err)
+}
+
+// watchRollout follows a rollout for as long as it moves by itself, and returns the last status.
+func (a *app) watchRollout(ctx context.Context, c *client.Client, st store.RolloutStatus, timeout time.Duration) (store.RolloutStatus, error) {
+	const goesOn = "; the rollout goes on without this command"
+	again := "eksward rollout status " + st.Name + " --wait"
+	start, shown, misses := a.env.Now(), "", 0
+	for pause := firstPoll; st.Phase.Moving(); pause = min(2*pause, rolloutPoll) {
+		if st.Message != shown {
+			a.log.linef("%s %s", faint(stamp(st.Now)), st.Message)
+			shown = st.Message
+		}
+		if timeout > 0 {
+			if pause = min(pause, timeout-a.env.Now().Sub(start)); pause <= 0 {
+				return st, waitingf("stopped watching after %s%s", span(timeout), goesOn).then("%s", again)
+			}
+		}
+		if a.env.Sleep(ctx, pause) != nil || ctx.Err() != nil {
+			return st, &failure{code: exitInterrupted, message: "stopped watching" + goesOn, next: again}
+		}
+		next, err := c.Rollout(ctx, st.Name)
+		if err == nil {
+			st, misses = next, 0
+		} else if misses++; ctx.Err() == nil && (!client.IsPassing(err) || misses >= maxMisses) {
+			return st, failf("lost sight of the rollout, which goes on: %v", err).then("%s", again)
+		}
+	}
+	// The status says why, and what to run.
+	switch st.Phase {
+	case store.RolloutCompleted:
+		return st, nil
+	case store.RolloutHalted, store.RolloutAborted:
+		return st, failf("the rollout %s is %s", st.Name, st.Phase)
+	default:
+		return st, waitingf("the rollout %s waits for a person", st.Name)
+	}
+}

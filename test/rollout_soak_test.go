@@ -1,0 +1,9 @@
+//go:build soak
+
+package test
+
+import "testing"
+
+func TestTwoHundredClustersGoUpInThreeWaves(t *testing.T) {
+	newFleetTrial(t, 3, 47, 150).run(25)
+}
