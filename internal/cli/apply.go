@@ -89,7 +89,7 @@ func (a *app) consent(ctx context.Context, previews ...reconcile.Preview) (bool,
 	if len(harmful) == 0 || !a.env.Interactive {
 		return false, nil
 	}
-	printList(a.log, "These steps are destructive. Where policy.approval is manual they wait until approved:", harmful)
+	printList(a.log, "These steps are destructive, or otherwise need approval. Without it they wait, and the rest goes on:", harmful)
 	return a.ask(ctx, "Approve them now?", "approve")
 }
 

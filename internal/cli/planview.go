@@ -75,7 +75,9 @@ func printStep(p *printer, step plan.Step) {
 	if step.Note != "" {
 		p.linef("      %s", faint("# "+step.Note))
 	}
-	if h := step.Hold; h != nil && h.Kind != plan.ForApproval {
+	if h := step.Hold; h != nil && h.Kind == plan.ForApproval {
+		p.linef("      %s", yellow("needs approval"))
+	} else if h != nil {
 		p.linef("      %s %s", yellow("held:"), strings.TrimSuffix(h.Reason+"; "+h.Next, "; "))
 	}
 }

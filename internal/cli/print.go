@@ -66,7 +66,7 @@ func (p *printer) linef(format string, args ...any) {
 	fmt.Fprintln(p, strings.TrimRight(p.sprintf(format, args...), " "))
 }
 
-// table prints rows in columns. A blank heading row is left out.
+// table prints rows in columns.
 func (p *printer) table(indent string, rows [][]any) {
 	cells, widths := make([][]string, len(rows)), map[int]int{}
 	for i, row := range rows {
@@ -171,9 +171,19 @@ func (p *printer) json(data any, indent string) error {
 
 func (p *printer) yaml(data any) error {
 	text, err := spec.MarshalYAML(data)
-	if err == nil {
-		_, err = p.Write(text)
+	if err != nil {
+		return err
 	}
+	// Text with such a character is in double quotes, where the encoder leaves some as they are.
+	var safe bytes.Buffer
+	for _, r := range string(text) {
+		if r == '\n' || !isUnsafe(r) {
+			safe.WriteRune(r)
+		} else {
+			fmt.Fprintf(&safe, `\U%08x`, r)
+		}
+	}
+	_, err = safe.WriteTo(p)
 	return err
 }
 

@@ -79,7 +79,7 @@ func (v *progress) news(g *goal) (lines []string) {
 		last := v.printed[key]
 		done, running := s.State == store.StepDone, s.State == store.StepRunning
 		switch {
-		case first && done: // the end of earlier work
+		case first && done && (!g.fresh || !st.Settled): // the end of earlier work
 		case s.State == store.StepPending, !done && v.screen != nil, !done && !running && !st.Settled:
 			continue
 		case last.state != s.State, running && st.Now.Sub(last.at) >= heartbeat:
