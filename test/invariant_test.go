@@ -1,6 +1,7 @@
 package test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -41,7 +42,7 @@ type referee struct {
 	foreign map[string]bool
 	// history lists the resources as they came and went.
 	history []lifeEvent
-	// versions holds the highest minor that each cluster and group has run, by ARN.
+	// versions holds the highest minor that each cluster and group has run.
 	versions map[string]int
 
 	// before is the cluster that the call in hand is about, and held the record as it found it.
@@ -65,8 +66,8 @@ type lifeEvent struct {
 }
 
 type storedIntent struct {
-	record string
-	at     time.Time
+	record, write string
+	at            time.Time
 }
 
 // newReferee takes all that exists and has no owner for somebody else's.
@@ -94,6 +95,17 @@ func touchesAccount(c *sim.Request) bool {
 
 var workKey = regexp.MustCompile(`"r#(\w+)#work"`)
 
+// workWritten names the record whose work a call stores, if it stores any.
+func workWritten(c *sim.Request) string {
+	if c.Operation != "TransactWriteItems" || !bytes.Contains(c.Body, []byte(`"Put"`)) {
+		return ""
+	}
+	if m := workKey.FindSubmatch(c.Body); m != nil {
+		return string(m[1])
+	}
+	return ""
+}
+
 func (r *referee) beforeCall(c *sim.Request) error {
 	if touchesAccount(c) {
 		r.look(nil, false)
@@ -102,7 +114,7 @@ func (r *referee) beforeCall(c *sim.Request) error {
 		if state, ok := r.EKS.State(c.Scope, name); ok && c.Service == "eks" {
 			r.before = &state
 		}
-	} else if c.Write && workKey.Match(c.Body) {
+	} else if workWritten(c) != "" {
 		r.Go(func(ctx context.Context) { r.held, _ = r.table.Record(ctx, "shop") }, func(bool) {}) // no record holds no lease
 	}
 	return nil
@@ -117,10 +129,8 @@ func (r *referee) afterCall(c *sim.Request, reply *sim.Response) {
 		r.look(c, false)
 		r.judgeIntent(c)
 		r.judgeTarget(c)
-	case c.Service == "dynamodb":
-		if m := workKey.FindSubmatch(c.Body); m != nil {
-			r.judgeLease(c, string(m[1]))
-		}
+	case workWritten(c) != "":
+		r.judgeLease(c, workWritten(c))
 	}
 }
 
@@ -158,15 +168,15 @@ func withoutDiscovery(tags map[string]string) map[string]string {
 }
 
 func (r *referee) judgeVersions() {
-	note := func(arn, version string, floor int) {
+	note := func(id, version string, floor int) {
 		minor := spec.Version(version).Minor()
-		if minor < max(r.versions[arn], floor) {
-			r.violate("version", "%s went down to %s", arn, version)
+		if minor < max(r.versions[id], floor) {
+			r.violate("version", "%s went down to %s", id, version)
 		}
-		r.versions[arn] = minor
+		r.versions[id] = minor
 	}
 	for _, c := range r.EKS.Snapshot() {
-		note(c.Cluster.ARN, c.Version, 0)
+		note(c.Name+" of "+c.CreatedAt.Format(time.TimeOnly), c.Version, 0)
 		for _, g := range c.Nodegroups {
 			floor := 0
 			if old := groupOf(&c, g.Tags[plan.ReplacesTag]); old != nil && r.versions[g.ARN] == 0 {
@@ -186,7 +196,10 @@ func groupOf(c *ekssim.ClusterState, name string) *ekssim.Nodegroup {
 
 // judgeLease lets an execution write only under the record's lease, and a check only while there is none.
 func (r *referee) judgeLease(c *sim.Request, record string) {
-	in := sandbox.InvocationOf(c)
+	in, write := sandbox.InvocationOf(c), plan.Digest(c.Body)
+	if r.intents[in].write == write {
+		return // the reply was lost, and DynamoDB knows the transaction by its token
+	}
 	var payload statemachine.Payload
 	_ = json.Unmarshal(in.Payload, &payload) // an event has no lease
 	lease := ""
@@ -196,7 +209,7 @@ func (r *referee) judgeLease(c *sim.Request, record string) {
 	if r.held == nil || r.held.ID != record || payload.Lease != lease {
 		r.violate("lease", "%s wrote the work of %s under the lease %q, and the record's is %q", c.Caller.Function, record, payload.Lease, lease)
 	}
-	r.intents[in] = storedIntent{record, r.Now()}
+	r.intents[in] = storedIntent{record, write, r.Now()}
 }
 
 var idempotencyToken = regexp.MustCompile(`"clientRequestToken":"[^"]*"|ClientToken=[^&]*`)

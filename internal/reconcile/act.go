@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -162,7 +163,7 @@ type attempt struct {
 func (p *pass) intend(steps []plan.Step) []attempt {
 	attempts := make([]attempt, len(steps))
 	for i, step := range steps {
-		op := p.operation(step.ID)
+		op := cmp.Or(p.operation(step.ID), p.abandoned(step))
 		if op == nil {
 			p.work.Operations = append(p.work.Operations, p.newOperation(step))
 			op = &p.work.Operations[len(p.work.Operations)-1]
@@ -177,6 +178,17 @@ func (p *pass) intend(steps []plan.Step) []attempt {
 		p.expect(step.Makes)
 	}
 	return attempts
+}
+
+// abandoned finds an earlier attempt at the same call, from which a lagging read or
+// a pause has turned the plan away. It may have gone through, so its token is used again.
+func (p *pass) abandoned(step plan.Step) *store.Operation {
+	for i := range p.work.Operations {
+		if op := &p.work.Operations[i]; op.Stage == store.Abandoned && op.Step.ID == step.ID && op.Epoch == p.rec.Epoch && sameCall(op, &step) {
+			return op
+		}
+	}
+	return nil
 }
 
 func (p *pass) logStart(step plan.Step, op *store.Operation) {

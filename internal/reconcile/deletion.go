@@ -147,7 +147,7 @@ func (p *pass) lost() bool {
 
 // expecting tells whether something may have been created that no read shows yet.
 func (p *pass) expecting() bool {
-	return slices.ContainsFunc(p.work.Inventory, func(o store.Owned) bool { return !o.Expected.IsZero() })
+	return slices.ContainsFunc(p.work.Inventory, func(o store.Owned) bool { return !o.Expected.IsZero() && !slices.Contains(p.result.Owned, o.Item) })
 }
 
 // divertDeletion ends a deletion that is over, or calls off one that is refused before it has begun.

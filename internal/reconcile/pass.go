@@ -180,31 +180,45 @@ func (p *pass) step(id string) *plan.Step {
 	return nil
 }
 
-// takeInventory keeps what is seen to be ours, and what may exist and not show yet.
+// takeInventory keeps what is seen to be ours, what was not looked for, and what is
+// so new that a read may miss it, even after another has shown it.
 func (p *pass) takeInventory() {
-	seen := map[plan.Item]bool{}
-	var inventory []store.Owned
+	unlisted := map[plan.Item]bool{}
 	for _, item := range p.result.Owned {
-		if !seen[item] {
-			seen[item], inventory = true, append(inventory, store.Owned{Item: item})
+		unlisted[item] = true
+	}
+	var inventory []store.Owned
+	for _, item := range p.work.Inventory {
+		if p.now().Sub(item.Expected) >= expectFor {
+			item.Expected = time.Time{}
+		}
+		if unlisted[item.Item] || !item.Expected.IsZero() || p.overlooked(item.Kind) {
+			unlisted[item.Item], inventory = false, append(inventory, item)
 		}
 	}
-	for _, item := range p.work.Inventory {
-		if !seen[item.Item] && !item.Expected.IsZero() && p.now().Sub(item.Expected) < expectFor {
-			inventory = append(inventory, item)
+	for _, item := range p.result.Owned {
+		if unlisted[item] {
+			unlisted[item], inventory = false, append(inventory, store.Owned{Item: item})
 		}
 	}
 	p.work.Inventory = inventory
 }
 
+// overlooked tells whether the observation says nothing about a kind that lives in the cluster.
+func (p *pass) overlooked(kind string) bool {
+	if p.observed.Cluster == nil || !slices.Contains([]string{plan.KindAddon, plan.KindEntry, plan.KindIdentity, plan.KindProfile}, kind) {
+		return false
+	}
+	return !p.observed.Software.Knows(kind) || p.teardown && kind != plan.KindProfile
+}
+
 // expect adds to the inventory what a call is about to make, or has made.
 func (p *pass) expect(items []plan.Item) {
 	for _, item := range items {
-		switch i := slices.IndexFunc(p.work.Inventory, func(o store.Owned) bool { return o.Item == item }); {
-		case i < 0:
-			p.work.Inventory = append(p.work.Inventory, store.Owned{Item: item, Expected: p.now()})
-		case !p.work.Inventory[i].Expected.IsZero():
+		if i := slices.IndexFunc(p.work.Inventory, func(o store.Owned) bool { return o.Item == item }); i >= 0 {
 			p.work.Inventory[i].Expected = p.now()
+		} else {
+			p.work.Inventory = append(p.work.Inventory, store.Owned{Item: item, Expected: p.now()})
 		}
 	}
 }

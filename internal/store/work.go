@@ -92,7 +92,7 @@ type Failure struct {
 // Owned is an item of the inventory.
 type Owned struct {
 	plan.Item
-	// Expected is set until the item has been seen: when it was, or may have been, created.
+	// Expected is when the item was, or may have been, created. It is set for as long as a read may miss it.
 	Expected time.Time `json:"expected,omitzero"`
 }
 
