@@ -1,0 +1,28 @@
+"""Serves moto on a free loopback port, and prints its URL."""
+
+import base64
+import copy
+import logging
+
+from moto.core.config import default_user_config
+from moto.dynamodb.models.dynamo_type import DynamoType
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.stepfunctions.models import StateMachine
+from werkzeug.serving import make_server
+
+default_user_config["stepfunctions"] = {"execute_state_machine": True}
+
+# StartExecution copies the state machine deeply, earlier executions and their
+# locks included, so every one after the first would fail.
+StateMachine.__deepcopy__ = lambda self, memo: copy.copy(self)
+
+# DynamoDB counts a binary value by its raw bytes, and moto by their base64 text.
+text_size = DynamoType.size
+DynamoType.size = lambda self: (
+    len(base64.b64decode(self.value)) if self.is_binary() and isinstance(self.value, str) else text_size(self)
+)
+
+logging.getLogger("werkzeug").setLevel(logging.WARNING)
+server = make_server("127.0.0.1", 0, DomainDispatcherApplication(create_backend_app), threaded=True)
+print(f"listening on http://127.0.0.1:{server.server_port}", flush=True)
+server.serve_forever()
