@@ -4,6 +4,6 @@ package test
 
 import "testing"
 
-func TestTwoHundredClustersGoUpInThreeWaves(t *testing.T) {
+func TestSimulationOfARolloutToTwoHundredClusters(t *testing.T) {
 	newFleetTrial(t, 3, 47, 150).run(25)
 }

@@ -187,7 +187,7 @@ func (a *advance) fail(m *store.Member, why string) {
 		r.At--
 	}
 	a.wave().SoakEnds, a.wave().Ended = time.Time{}, time.Time{}
-	r.Phase, r.Message = store.RolloutHalted, sentences(m.Name+" "+store.Clip(why, 600), fmt.Sprintf("Mend it and run %s, go on without it with %s, or run %s",
+	r.Phase, r.Message = store.RolloutHalted, sentences(m.Name+" "+store.Clip(why, 600), fmt.Sprintf("When it is well, run %s. To go on without it, run %s; to give up, %s",
 		command("rollout resume", r.Name), command("rollout resume", r.Name+" --skip "+m.Name), command("rollout abort", r.Name)))
 	a.note(r, eventHalted, "", r.Message)
 }

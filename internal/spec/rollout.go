@@ -29,7 +29,7 @@ type RolloutChange struct {
 type Wave struct {
 	Name          string            `json:"name" doc:"The wave's name."`
 	Selector      map[string]string `json:"selector,omitzero" doc:"Labels that the wave's clusters must all have."`
-	MaxConcurrent int               `json:"maxConcurrent,omitzero" doc:"How many clusters change at once." least:"0"`
+	MaxConcurrent int               `json:"maxConcurrent,omitzero" doc:"How many clusters change at once." initial:"1" least:"0"`
 	Soak          string            `json:"soak,omitzero" doc:"How long the clusters must stay healthy before the next wave, such as 30m or 24h." initial:"none"`
 	Approval      bool              `json:"approval,omitzero" doc:"Wait for an approval before the wave starts." initial:"false"`
 }

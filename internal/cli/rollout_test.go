@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/eksward/eksward/internal/sandbox/ekssim"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/store"
+)
+
+const shopRollout = `apiVersion: eksward/v1
+kind: Rollout
+metadata: {name: up}
+spec:
+  change: {kubernetesVersion: "1.36"}
+  waves: [{name: prod, selector: {env: prod}, soak: 10m, approval: true}]
+`
+
+func TestARolloutFromPlanToEnd(t *testing.T) {
+	s := withShop(t)
+	s.run(0, "validate -f -", shopRollout, "eksward rollout plan")
+	s.run(1, "apply -f - --yes", shopRollout, "eksward rollout plan")
+	s.run(1, "rollout plan -f -", shopSpec, "no rollout")
+	s.run(1, "rollout plan -f -", strings.Replace(shopRollout, "env: prod", "env: dev", 1), "in no wave: shop")
+	s.run(0, "rollout plan -f -", shopRollout)
+	wantGolden(t, "rollout-plan", s.out)
+	s.run(1, "rollout start -f -", shopRollout, "pass --yes")
+	s.run(0, "rollout status", "", "no rollouts")
+	s.run(1, "rollout status up", "", "no rollout named")
+
+	s.run(3, "rollout start -f - --yes --wait", shopRollout, "eksward rollout approve up")
+	s.run(0, "rollout pause up", "", "up is Paused")
+	s.run(0, "rollout resume up", "", "up is NeedsApproval")
+	s.run(1, "rollout approve up --wave canary", "", "is prod, not canary")
+	s.fault(sim.Fault{Kind: ekssim.FaultFailUpdate, Operation: "UpdateClusterVersion"})
+	s.run(3, "rollout approve up --timeout 1m", "", "stopped watching")
+	s.run(1, "rollout status up --wait", "", "up is Halted: shop is blocked", "--skip shop")
+	s.run(1, "rollout resume up --skip shpo", "", "not a cluster of up")
+	s.run(0, "rollout resume up --skip shop --wait", "", "0 cluster(s) done, 1 skipped")
+	s.run(1, "rollout abort up", "", "is completed")
+	s.run(0, "rollout status", "", "Completed", "Kubernetes 1.36")
+
+	s.run(0, "rollout start -f - --yes", shopRollout, "would halt: is blocked")
+	if st := printed[store.RolloutStatus](s, 0, "rollout abort up", ""); st.Phase != store.RolloutAborted {
+		t.Errorf("after an abort: %+v", st)
+	}
+}
