@@ -24,7 +24,7 @@ type NodeGroup struct {
 	UpdateConfig *UpdateConfig     `json:"updateConfig,omitzero" doc:"How fast the group rolls."`
 	NodeRepair   *bool             `json:"nodeRepair,omitzero" doc:"Let EKS replace unhealthy nodes." initial:"false" change:"in-place"`
 
-	InstanceType         string   `json:"instanceType,omitzero" doc:"The instance type. Give only one of instanceType, instanceTypes and spotInstanceTypes." initial:"t3.medium" change:"replaces"`
+	InstanceType         string   `json:"instanceType,omitzero" doc:"The instance type. Give only one of instanceType, instanceTypes and spotInstanceTypes. On spot, or where it needs another AMI type, a change replaces the group." initial:"t3.medium" change:"rolls"`
 	InstanceTypes        []string `json:"instanceTypes,omitzero" doc:"Up to 20 instance types of one architecture." change:"replaces"`
 	RequestSpotInstances *bool    `json:"requestSpotInstances,omitzero" doc:"Use spot capacity." initial:"false" change:"replaces"`
 	SpotInstanceTypes    []string `json:"spotInstanceTypes,omitzero" doc:"Up to 20 instance types for spot capacity." change:"replaces"`
