@@ -76,6 +76,22 @@ func TestBadItemsHoldUpNoOther(t *testing.T) {
 	for name := range bad {
 		w.says(textIn(w.item(name, "status"), "message"), "rejected")
 	}
+	w.remove("empty")
+	equal(t, "records listed", len(must(w.api.List(w.ctx, ""))(t)), len(bad))
+}
+
+func TestSubmitterCannotWriteItselfIntoTheIndexes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, kind := range []string{"cluster", "rollout"} {
+		w.put(kind, attributes{"delete": str(kind), "fleet": str(kind), "summary": str("{not json"), "queue": str(kind), "due": str("2000")})
+	}
+	w.Advance(6 * time.Minute)
+	equal(t, "clusters", len(must(w.api.List(w.ctx, ""))(t)), 0)
+	equal(t, "rollouts", len(must(w.api.Rollouts(w.ctx))(t)), 0)
+	if strings.Contains(w.log.String(), "WARN") {
+		t.Errorf("the schedule tripped over them:\n%s", w.log)
+	}
 }
 
 func TestVersionAsADynamoDBNumber(t *testing.T) {

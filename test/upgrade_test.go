@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
 	"github.com/eksward/eksward/internal/api/client"
 	"github.com/eksward/eksward/internal/api/routes"
 	"github.com/eksward/eksward/internal/sandbox/sim"
@@ -173,6 +175,23 @@ func TestRollbackTakesNodesBackFirstAndOnlyOnce(t *testing.T) {
 	w.Advance(8 * 24 * time.Hour)
 	_, err = w.api.Command(w.ctx, routes.Rollback, "shop", nil)
 	w.says(fmt.Sprint(err), "window")
+}
+
+func TestConsoleUpgradeThatWasOnlyReportedCanBeRolledBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.create(given + version("1.35") + "policy: {drift: revert}")
+	upgrade := func() {
+		must(w.eks().UpdateClusterVersion(w.ctx, &eks.UpdateClusterVersionInput{Name: new("shop"), Version: new("1.36")}))(t)
+		w.outlast(time.Hour)
+	}
+	upgrade()
+	w.command(routes.Rollback, "shop")
+	w.await("shop", store.Active)
+	equal(t, "version", w.versions("shop"), "1.35")
+	upgrade()
+	equal(t, "version after a second upgrade", w.versions("shop"), "1.36")
+	w.wantCalls(0, map[string]int{"UpdateClusterVersion": 1})
 }
 
 func TestReleaseVersions(t *testing.T) {

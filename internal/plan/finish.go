@@ -83,7 +83,7 @@ func (b *builder) askConsent(s *Step) {
 	if b.removesForeign(s.Sets) {
 		s.Impact = Destructive
 	}
-	auto := b.Result.Memory.Applied[approvalPath] == spec.Encode(spec.ApprovalAuto) && b.Desired.Policy.AutoApproves()
+	auto := b.Result.Memory.Applied[approvalPath] == spec.Encode(spec.ApprovalAuto) && b.Desired.Policy.AutoApproves() && !b.Orders.NeverAuto
 	firstWrite := b.Orders.Untouched && s.Action != OwnAction
 	switch {
 	case auto && !firstWrite:

@@ -87,6 +87,8 @@ type Orders struct {
 	Follow spec.Version `json:"follow,omitzero"`
 	// Rollback is the version that a rollback may take the cluster down to.
 	Rollback spec.Version `json:"rollback,omitzero"`
+	// RollbackRevision tells one rollback from the next, so that each is sent once.
+	RollbackRevision int `json:"rollbackRevision,omitzero"`
 	// Releases holds the AMI releases that a rollout resolved, by ReleaseKey.
 	// A group on an older release moves to it.
 	Releases map[string]string `json:"releases,omitzero"`
@@ -97,6 +99,8 @@ type Orders struct {
 	// Own asks for an imported cluster to be tagged as ours; TakeOver even if it is another deployment's.
 	Own      bool `json:"own,omitzero"`
 	TakeOver bool `json:"takeOver,omitzero"`
+	// NeverAuto overrides a policy of auto that was accepted before the deployment forbade it.
+	NeverAuto bool `json:"-"`
 	// Approved lists the consents given, by Step.Approval.
 	Approved []string `json:"-"`
 	// Forced lists the steps that retry --force has named.

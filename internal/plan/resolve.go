@@ -45,15 +45,13 @@ func (b *builder) resolve() {
 	r := b.newResolver()
 	b.Result.hints = r.hints
 	r.forget()
-	all := maps.Clone(b.desired)
-	maps.Copy(all, r.seen)
-	maps.Copy(all, r.applied.Applied)
-	for _, p := range all.Paths() {
+	b.armRollback()
+	for _, p := range r.managedPaths() {
 		switch {
 		case isOrder(p):
 		case r.inWhole(p):
 			r.carryWithin(p)
-		case r.manages(p):
+		default:
 			r.decide(p)
 		}
 	}
@@ -93,8 +91,26 @@ func isDesiredSize(p spec.Path) bool {
 
 // manages tells whether the spec declares the path, or the map or list that it is an element of.
 func (r *resolver) manages(p spec.Path) bool {
+	if r.desired[p] != "" {
+		return true
+	}
 	parent, _, isKey := p.Split()
-	return r.desired[p] != "" || isKey && r.desired[parent] == spec.Present
+	return isKey && r.desired[parent] == spec.Present
+}
+
+// managedPaths lists the managed paths that are desired, seen or applied, each container before what it holds.
+func (r *resolver) managedPaths() []spec.Path {
+	paths := make([]spec.Path, 0, len(r.desired))
+	paths = slices.AppendSeq(paths, maps.Keys(r.desired))
+	for _, fields := range []spec.Fields{r.seen, r.applied.Applied} {
+		for p := range fields {
+			if parent, _, isKey := p.Split(); isKey && r.desired[p] == "" && r.desired[parent] == spec.Present {
+				paths = append(paths, p)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 // forget drops what is no longer managed.
@@ -166,7 +182,9 @@ func (r *resolver) decide(p spec.Path) {
 func (r *resolver) carryOut(p spec.Path) {
 	r.pending[p] = true
 	r.settable = append(r.settable, p)
-	r.whole[p] = r.desired[p] == spec.Present || r.seen[p] == spec.Present
+	if r.desired[p] == spec.Present || r.seen[p] == spec.Present {
+		r.whole[p] = true
+	}
 	if r.desired[p] == "" && r.seen[p] != "" {
 		container, key, _ := p.Split()
 		r.removals[container] = append(r.removals[container], key)

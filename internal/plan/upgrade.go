@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 	extendedSupport = "EXTENDED_SUPPORT"
 
 	markVersion        = "version"
+	markRollback       = "rollback"
 	markUpgraded       = "upgraded"
 	markDefaultVersion = "default-version"
 )
@@ -74,6 +76,14 @@ func (b *builder) noteVersion() {
 		b.mark(markUpgraded, "")
 	}
 	b.mark(markVersion, string(b.live.Version))
+}
+
+// armRollback makes a new rollback a change to carry out, even where the spec never left the lower version.
+func (b *builder) armRollback() {
+	if order := strconv.Itoa(b.Orders.RollbackRevision); b.Orders.Rollback != "" && b.marked(markRollback) != order {
+		b.mark(markRollback, order)
+		b.Result.Memory.apply("kubernetesVersion", spec.Encode(b.live.Version))
+	}
 }
 
 // rollingBack tells whether the plan takes the control plane down.

@@ -62,6 +62,21 @@ func (s *Service) act(ctx context.Context, name string, do func(*store.Record, *
 	return Receipt{Name: name, Revision: r.Status.Revision, Message: message}, nil
 }
 
+// end is act for a command that ends a record. One that only ever had rejected submissions just goes.
+func (s *Service) end(ctx context.Context, name string, do func(*store.Record, *store.Tx) (string, error)) (Receipt, error) {
+	r, err := s.update(ctx, name, func(r *store.Record, _ *store.Tx) error {
+		if r.ID != "" || r.Status.Phase != store.Blocked {
+			return store.ErrUnchanged
+		}
+		s.dismiss(r)
+		return nil
+	})
+	if err != nil || r.ID == "" && r.Status.Phase == store.Deleted {
+		return Receipt{Name: name, Message: "there was no cluster to delete"}, err
+	}
+	return s.act(ctx, name, do)
+}
+
 // instruct is act for a command that the log records and that wakes the cluster.
 func (s *Service) instruct(ctx context.Context, name, actor, verb string, do func(*store.Record) (string, error)) (Receipt, error) {
 	return s.act(ctx, name, func(r *store.Record, tx *store.Tx) (string, error) {

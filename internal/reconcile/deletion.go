@@ -21,12 +21,17 @@ func onlyReleases(r *store.Record) bool { return r.Keep && !r.Owned }
 
 // PreviewDelete shows what a deletion would remove, and what it would leave.
 func (s *Service) PreviewDelete(ctx context.Context, name string) (Preview, error) {
-	r, err := s.live(ctx, name)
+	r, err := s.record(ctx, name)
 	if err != nil {
 		return Preview{}, err
 	}
 	released := newPreview(r)
-	released.Releases = true
+	if released.Releases = true; r.ID == "" {
+		return released, nil
+	}
+	if err := mustLive(r); err != nil {
+		return Preview{}, err
+	}
 	released.Stays = []string{"the cluster " + r.Target.Cluster + " and all in it: it is imported, and " + command("own", name) + " has not made it ours"}
 	if onlyReleases(r) {
 		return released, nil
@@ -54,7 +59,7 @@ func (s *Service) Delete(ctx context.Context, name, actor string) (Receipt, erro
 	if refusal, ok := errors.AsType[*RequestError](err); err != nil && (!ok || refusal.Fault != Upstream) {
 		return Receipt{}, err
 	}
-	return s.act(ctx, name, func(r *store.Record, tx *store.Tx) (string, error) {
+	return s.end(ctx, name, func(r *store.Record, tx *store.Tx) (string, error) {
 		if len(preview.Refusals) > 0 && !r.Deleting() {
 			return "", &RequestError{Fault: Conflict, Message: "nothing was deleted: " + joinRefusals(preview.Refusals), Refusals: preview.Refusals}
 		}
@@ -106,7 +111,7 @@ func (s *Service) awaitApprover(r *store.Record) {
 
 // Release forgets a cluster and leaves AWS alone.
 func (s *Service) Release(ctx context.Context, name, actor string) (Receipt, error) {
-	return s.act(ctx, name, func(r *store.Record, tx *store.Tx) (string, error) {
+	return s.end(ctx, name, func(r *store.Record, tx *store.Tx) (string, error) {
 		tx.Put(store.NewDeletion(name), true)
 		r.Deferred = nil
 		return s.release(r, tx, actor), nil
@@ -145,9 +150,11 @@ func (p *pass) lost() bool {
 	return c != nil && !p.owner(p.rec).Owns(c.Tags) && p.work.Memory.Marks[plan.MarkCreated] != ""
 }
 
-// expecting tells whether something may have been created that no read shows yet.
-func (p *pass) expecting() bool {
-	return slices.ContainsFunc(p.work.Inventory, func(o store.Owned) bool { return !o.Expected.IsZero() && !slices.Contains(p.result.Owned, o.Item) })
+// expecting tells whether something may have been created that the last read does not show. A blank kind is any.
+func (p *pass) expecting(kind string) bool {
+	return slices.ContainsFunc(p.work.Inventory, func(o store.Owned) bool {
+		return (kind == "" || kind == o.Kind) && !o.Expected.IsZero() && !slices.Contains(p.result.Owned, o.Item)
+	})
 }
 
 // divertDeletion ends a deletion that is over, or calls off one that is refused before it has begun.
@@ -168,7 +175,7 @@ func (p *pass) divertDeletion(ctx context.Context) (n next, over bool, err error
 			p.setPhase(r, store.Blocked, "nothing was deleted: "+joinRefusals(p.result.Refusals))
 			r.Commands++
 		}
-	case len(p.result.Steps)+len(p.result.Refusals)+len(p.work.Operations) == 0 && !p.expecting():
+	case len(p.result.Steps)+len(p.result.Refusals)+len(p.work.Operations) == 0 && !p.expecting(""):
 		message, stays := "deleted", p.result.Stays
 		if len(stays) > 0 {
 			message += ". What stays: " + strings.Join(stays, "; ")

@@ -54,7 +54,7 @@ func (s *Service) Rollback(ctx context.Context, name, actor string) (Receipt, er
 		if !sameState(p.rec, r) {
 			return "", refusef(Stale, "%s has changed meanwhile. Run %s again", name, command("rollback", name))
 		}
-		orderRollback(&r.Orders, p.doc.Spec.KubernetesVersion)
+		orderRollback(r, p.doc.Spec.KubernetesVersion)
 		s.revise(r, tx, before, p.doc, store.Revision{Author: actor, Source: "rollback"})
 		return fmt.Sprintf("rolling back to %s as revision %d, nodes first", p.doc.Spec.KubernetesVersion, r.Status.Revision), nil
 	})
@@ -62,8 +62,9 @@ func (s *Service) Rollback(ctx context.Context, name, actor string) (Receipt, er
 	return receipt, err
 }
 
-func orderRollback(o *plan.Orders, to spec.Version) {
-	o.Rollback, o.Follow, o.Untouched = to, to, false
+func orderRollback(r *store.Record, to spec.Version) {
+	r.Orders.Rollback, r.Orders.RollbackRevision = to, r.Status.Revision+1
+	r.Orders.Follow, r.Orders.Untouched = to, false
 }
 
 // revise adds a revision that no submission made. The last submission stays, so the file in git does not undo it.
@@ -86,7 +87,7 @@ func (s *Service) rehearseRollback(ctx context.Context, name string) (*pass, err
 	}
 	to := p.observed.Cluster.Version.Add(-1)
 	p.doc.Spec = rolledBack(p.doc.Spec, p.result.Groups, to)
-	orderRollback(&p.rec.Orders, to)
+	orderRollback(p.rec, to)
 	p.work.Failures = nil
 	if err := p.observe(ctx, eksops.Full); err != nil { // now with the insights
 		return nil, upstream(p.rec, err)

@@ -15,13 +15,14 @@ import (
 	"github.com/eksward/eksward/infra/wiring"
 )
 
-// Fleet lists up to limit clusters whose names come after a given one.
+// Fleet lists up to limit clusters whose names come after a given one. A submitter
+// can put its own item into an index, so every query of one is held to its prefix.
 func (s *Store) Fleet(ctx context.Context, after string, limit int) ([]Summary, error) {
 	fleet := []Summary{}
 	err := s.query(ctx, &dynamodb.QueryInput{
-		IndexName: &wiring.Fleet.Name, KeyConditionExpression: aws.String("#fleet = :kind AND pk > :after"), Limit: aws.Int32(int32(limit)),
+		IndexName: &wiring.Fleet.Name, KeyConditionExpression: aws.String("#fleet = :kind AND pk BETWEEN :from AND :to"), Limit: aws.Int32(int32(limit)),
 		ExpressionAttributeNames:  map[string]string{"#fleet": wiring.Fleet.PartitionKey},
-		ExpressionAttributeValues: item{":kind": text(clusters), ":after": text(clusterKey(after))},
+		ExpressionAttributeValues: item{":kind": text(clusters), ":from": text(clusterKey(after) + " "), ":to": text(pastPrefix(clusterPrefix))},
 	}, func(it item) (bool, error) {
 		var line Summary
 		if err := json.Unmarshal([]byte(textOf(it, "summary")), &line); err != nil {
@@ -32,6 +33,9 @@ func (s *Store) Fleet(ctx context.Context, after string, limit int) ([]Summary, 
 	})
 	return fleet, err
 }
+
+// pastPrefix sorts after every key that starts with a prefix, which ends in "#".
+func pastPrefix(prefix string) string { return strings.TrimSuffix(prefix, "#") + "$" }
 
 // Due names the records that the schedule must look at, the longest overdue first.
 func (s *Store) Due(ctx context.Context, now time.Time) ([]string, error) {
@@ -44,7 +48,9 @@ func (s *Store) due(ctx context.Context, queue, prefix string, now time.Time) (n
 		ExpressionAttributeNames:  map[string]string{"#queue": wiring.Due.PartitionKey, "#due": wiring.Due.SortKey},
 		ExpressionAttributeValues: item{":queue": text(queue), ":now": text(sortable(now))},
 	}, func(it item) (bool, error) {
-		names = append(names, strings.TrimPrefix(textOf(it, wiring.PartitionKey), prefix))
+		if name, ours := strings.CutPrefix(textOf(it, wiring.PartitionKey), prefix); ours {
+			names = append(names, name)
+		}
 		return true, nil
 	})
 	return names, err

@@ -194,8 +194,9 @@ func (s *Store) AddRollout(ctx context.Context, r, replaced *Rollout, roster Ros
 func (s *Store) Rollouts(ctx context.Context) ([]RolloutSummary, error) {
 	list := []RolloutSummary{}
 	err := s.query(ctx, &dynamodb.QueryInput{
-		IndexName: &wiring.Fleet.Name, KeyConditionExpression: aws.String("#fleet = :kind"),
-		ExpressionAttributeNames: map[string]string{"#fleet": wiring.Fleet.PartitionKey}, ExpressionAttributeValues: item{":kind": text(rollouts)},
+		IndexName: &wiring.Fleet.Name, KeyConditionExpression: aws.String("#fleet = :kind AND begins_with(pk, :prefix)"),
+		ExpressionAttributeNames:  map[string]string{"#fleet": wiring.Fleet.PartitionKey},
+		ExpressionAttributeValues: item{":kind": text(rollouts), ":prefix": text(rolloutPrefix)},
 	}, func(it item) (bool, error) {
 		var line RolloutSummary
 		if err := json.Unmarshal([]byte(textOf(it, "summary")), &line); err != nil {
