@@ -98,11 +98,13 @@ func (s Scope) changeNetworks() Policy {
 		allow("TagAtCreation", created, "ec2:CreateTags").when("StringEquals", "ec2:CreateAction", creates...),
 		// A create is also checked against what it is made in, which gets no tags from the request.
 		s.owned(allow("CreateInOwn", s.every("ec2", "vpc", "subnet", "elastic-ip"),
-			"ec2:CreateSubnet", "ec2:CreateEgressOnlyInternetGateway", "ec2:CreateNatGateway", "ec2:CreateRouteTable")),
+			"ec2:CreateEgressOnlyInternetGateway", "ec2:CreateNatGateway", "ec2:CreateRouteTable")),
 		s.owned(allow("ChangeOwn", created,
-			"ec2:ModifyVpcAttribute", "ec2:AssociateVpcCidrBlock", "ec2:ModifySubnetAttribute", "ec2:AssociateSubnetCidrBlock",
+			"ec2:ModifyVpcAttribute", "ec2:ModifySubnetAttribute", "ec2:AssociateSubnetCidrBlock",
 			"ec2:AttachInternetGateway", "ec2:AssociateRouteTable", "ec2:CreateRoute", "ec2:ReplaceRoute", "ec2:CreateTags",
 			"ec2:ModifyLaunchTemplate", "ec2:DeleteLaunchTemplateVersions")),
+		// The pods' range and subnets may go into the user's VPC.
+		allow("PodRanges", s.every("ec2", "vpc"), "ec2:AssociateVpcCidrBlock", "ec2:CreateSubnet"),
 		allow("AmazonRanges", s.every("ec2", "ipv6pool-ec2"), "ec2:CreateVpc", "ec2:AssociateVpcCidrBlock"),
 		// An imported group's template is Rancher's, and lacks our tag.
 		allow("AddTemplateVersions", s.every("ec2", "launch-template"), "ec2:CreateLaunchTemplateVersion"),
@@ -164,7 +166,9 @@ func (s Scope) tearDown() Policy {
 		s.owned(allow("OwnNetworks", s.every("ec2", networkTypes...),
 			"ec2:DeleteNatGateway", "ec2:ReleaseAddress", "ec2:DisassociateRouteTable", "ec2:DeleteRouteTable",
 			"ec2:DetachInternetGateway", "ec2:DeleteInternetGateway", "ec2:DeleteEgressOnlyInternetGateway",
-			"ec2:DeleteSubnet", "ec2:DisassociateVpcCidrBlock", "ec2:DeleteVpc")),
+			"ec2:DeleteSubnet", "ec2:DeleteVpc")),
+		// A range cannot carry a tag, so the record's inventory proves whose it is.
+		allow("PodRanges", s.every("ec2", "vpc"), "ec2:DisassociateVpcCidrBlock"),
 		// What Kubernetes made lacks our tag, so the planner proves whose it is.
 		allow("Leftovers", s.every("ec2", "network-interface", "security-group"),
 			"ec2:DeleteNetworkInterface", "ec2:DeleteSecurityGroup", "ec2:RevokeSecurityGroupIngress", "ec2:RevokeSecurityGroupEgress"),
