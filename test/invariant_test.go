@@ -384,7 +384,7 @@ func (r *referee) tracked(res sim.Resource, work store.Work) bool {
 	}
 	// EC2 chooses the id, so until it has been read the intent's tag is all there is.
 	intended := func(op store.Operation) bool {
-		return op.Unsure && res.Tags[plan.PartTag] != "" && strings.HasSuffix(op.Step.Resource, "/"+res.Tags[plan.PartTag])
+		return op.Unsure && res.Tags[plan.IntentTag] != "" && strings.HasPrefix(op.Token, res.Tags[plan.IntentTag])
 	}
 	return slices.ContainsFunc(work.Inventory, func(o store.Owned) bool { return o.ID == id }) || slices.ContainsFunc(work.Operations, intended)
 }

@@ -149,6 +149,10 @@ func (p *pass) notBefore(step plan.Step) (at time.Time) {
 			at = safe
 		}
 	}
+	// One read may miss what an earlier one has shown, and the step would then make it a second time.
+	if kind, creates := strings.CutPrefix(step.Action, "create-"); creates && step.Once && p.expecting(kind) {
+		at = latest(at, p.now().Add(5*time.Second))
+	}
 	return at
 }
 

@@ -180,7 +180,7 @@ func (p *pass) soon() time.Time {
 			at = earliest(at, latest(op.Deadline.Add(strayGrace), p.now().Add(time.Minute)))
 		}
 	}
-	if p.teardown && p.expecting() {
+	if p.teardown && p.expecting("") {
 		at = earliest(at, p.now().Add(15*time.Second))
 	}
 	return at

@@ -71,13 +71,44 @@ func (o object) object(name string) (inner object) {
 
 func (o object) has(name string) bool { return len(o[name]) > 0 && string(o[name]) != "null" }
 
-// maxName bounds what is taken from an event as a name or an id.
-const maxName = 256
+const (
+	// maxName bounds what is taken from an event as a name or an id.
+	maxName = 256
+	// maxPathBytes bounds a hint's paths, so that a record has room for all its hints.
+	maxPathBytes = 1000
+)
+
+// readTime is zero for a time that is malformed, or that could not be stored.
+func readTime(text string) time.Time {
+	at, err := time.Parse(time.RFC3339, text)
+	if at = at.UTC(); err != nil || at.Year() < 1 || at.Year() > 9999 {
+		return time.Time{}
+	}
+	return at
+}
+
+// fitPaths widens paths to their parents until they are short enough.
+func fitPaths(paths []spec.Path) []spec.Path {
+	size := 0
+	for _, p := range paths {
+		size += len(p) + 1
+	}
+	if size <= maxPathBytes {
+		return paths
+	}
+	var parents []spec.Path
+	for _, p := range paths {
+		if parent, _, _ := p.Split(); parent != "" && len(parent) < len(p) && !slices.Contains(parents, parent) {
+			parents = append(parents, parent)
+		}
+	}
+	return fitPaths(parents)
+}
 
 // decodeNotice reads an event. It is false for one that is malformed, or that changed nothing.
 func decodeNotice(e envelope) (notice, bool) {
 	n := notice{id: e.ID, account: e.Account, region: e.Region}
-	n.Time, _ = time.Parse(time.RFC3339, e.Time) // without one, the time of arrival serves
+	n.Time = readTime(e.Time) // without one, the time of arrival serves
 	switch {
 	case e.Source == "aws.eks" && strings.HasPrefix(e.DetailType, "EKS Addon "):
 		n.readAddonEvent(e)
@@ -89,7 +120,7 @@ func decodeNotice(e envelope) (notice, bool) {
 		n.readCall(e.Source, c)
 	}
 	n.id, n.Actor, n.Operation = store.Clip(n.id, maxName), store.Clip(n.Actor, 2*maxName), store.Clip(n.Operation, maxName)
-	n.Paths = slices.DeleteFunc(n.Paths[:min(len(n.Paths), 50)], func(p spec.Path) bool { return len(p) > 3*maxName })
+	n.Paths = fitPaths(n.Paths)
 	about := n.cluster + n.template
 	return n, about != "" && len(about) <= maxName && len(n.account+n.region) <= maxName
 }
@@ -111,7 +142,7 @@ func (n *notice) readCall(source string, c call) {
 	who := c.UserIdentity
 	n.id, n.Operation, n.Actor = cmp.Or(c.EventID, n.id), c.EventName, cmp.Or(who.ARN, who.InvokedBy)
 	n.role, n.session = who.SessionContext.SessionIssuer.ARN, who.ARN[strings.LastIndex(who.ARN, "/")+1:]
-	if at, err := time.Parse(time.RFC3339, c.EventTime); err == nil {
+	if at := readTime(c.EventTime); !at.IsZero() {
 		n.Time = at
 	}
 	in := c.RequestParameters

@@ -69,11 +69,14 @@ func (s *Service) visitDeleted(ctx context.Context, r *store.Record) error {
 	if err := s.judge(ctx, r.Name); err != nil {
 		return err
 	}
-	_, err := s.update(ctx, r.Name, func(r *store.Record, _ *store.Tx) error {
+	_, err := s.update(ctx, r.Name, func(r *store.Record, tx *store.Tx) error {
 		if r.Live() || r.Deletion == nil {
 			return store.ErrUnchanged
 		}
-		r.CheckAt = r.Deletion.Ended.Add(keepDeleted)
+		// One write drops only so many watches, and the next tick goes on.
+		if tx.Watch(nil); len(r.Watches) == 0 {
+			r.CheckAt = r.Deletion.Ended.Add(keepDeleted)
+		}
 		return nil
 	})
 	return err
