@@ -38,6 +38,8 @@ type builder struct {
 	families map[string]*family
 	// templates holds the names of our launch templates that the plan needs.
 	templates map[string]bool
+	// templatesByID holds the observed ones.
+	templatesByID map[string]*LiveTemplate
 
 	// version is the control plane's version now, or at creation. hops lists the
 	// versions that it is to move through.
@@ -62,6 +64,10 @@ func newBuilder(in Input) *builder {
 		pending: map[spec.Path]bool{}, reverts: map[spec.Path]bool{}, templates: map[string]bool{},
 	}
 	b.families = familiesOf(in.Observed, in.Running)
+	b.templatesByID = make(map[string]*LiveTemplate, len(in.Observed.Templates))
+	for i, t := range in.Observed.Templates {
+		b.templatesByID[t.ID] = &in.Observed.Templates[i]
+	}
 	b.Result.Memory = in.Memory.clone()
 	return b
 }
@@ -108,9 +114,8 @@ func (b *builder) mark(key, value string)   { b.Result.Memory.mark(key, value) }
 func (b *builder) sets(paths ...spec.Path) spec.Fields {
 	fields := spec.Fields{}
 	for _, outer := range paths {
-		i, _ := slices.BinarySearch(b.settable, outer)
-		for ; i < len(b.settable) && strings.HasPrefix(string(b.settable[i]), string(outer)); i++ {
-			if p := b.settable[i]; outer.Contains(p) {
+		for _, p := range b.settableFrom(outer) {
+			if outer.Contains(p) {
 				fields[p] = b.target[p]
 			}
 		}
@@ -118,8 +123,25 @@ func (b *builder) sets(paths ...spec.Path) spec.Fields {
 	return fields
 }
 
+// settableFrom is the run of settable paths whose text starts with a path's.
+func (b *builder) settableFrom(prefix spec.Path) []spec.Path {
+	start, _ := slices.BinarySearch(b.settable, prefix)
+	end := start
+	for end < len(b.settable) && strings.HasPrefix(string(b.settable[end]), string(prefix)) {
+		end++
+	}
+	return b.settable[start:end]
+}
+
 // wants tells whether anything is to be carried out at or within the paths.
-func (b *builder) wants(paths ...spec.Path) bool { return len(b.sets(paths...)) > 0 }
+func (b *builder) wants(paths ...spec.Path) bool {
+	for _, outer := range paths {
+		if slices.ContainsFunc(b.settableFrom(outer), outer.Contains) {
+			return true
+		}
+	}
+	return false
+}
 
 // running tells whether the step is in flight.
 func (b *builder) running(id string) bool {

@@ -43,14 +43,15 @@ func (b *builder) planLiveGroup(want spec.NodeGroup, f *family) {
 // needsDesign tells whether the spec changes what the group's nodes are made of, or follows a template.
 func (b *builder) needsDesign(want spec.NodeGroup) bool {
 	follows := want.LaunchTemplate != nil && len(want.LaunchTemplate.Version) > 0 && want.LaunchTemplate.Version[0] == '$'
-	return follows || b.wants(nodeFields(want.Name)...)
+	return follows || b.wants(groupsPath.Key(want.Name)) && b.wants(nodeFields(want.Name)...)
 }
 
 // nodeFields are the paths that only new nodes can take on.
 func nodeFields(group string) []spec.Path {
-	fixed := []string{"requestSpotInstances", "gpu", "arm", "amiType", "subnets", "nodeRole", "launchTemplate"}
-	return fieldsOf(group, slices.Concat(templateFields, typeFields, fixed)...)
+	return fieldsOf(group, nodeFieldNames...)
 }
+
+var nodeFieldNames = slices.Concat(templateFields, typeFields, []string{"requestSpotInstances", "gpu", "arm", "amiType", "subnets", "nodeRole", "launchTemplate"})
 
 // nextTemplate is the template version to roll to, if another, and the step that makes it.
 func (b *builder) nextTemplate(d *design, live *LiveGroup, edited bool) (ref *TemplateRef, after string, ok bool) {

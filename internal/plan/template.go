@@ -24,17 +24,27 @@ var templateFields = []string{"diskSize", "ec2SshKey", "imageId", "userData", "r
 var typeFields = []string{"instanceType", "instanceTypes", "spotInstanceTypes"}
 
 func fieldsOf(group string, names ...string) []spec.Path {
+	// The paths share one string, since every group asks for dozens in each plan.
+	prefix := string(groupsPath.Key(group).Field(""))
+	var all strings.Builder
+	all.Grow(len(names) * (len(prefix) + len("launchTemplate")))
 	paths := make([]spec.Path, len(names))
 	for i, name := range names {
-		paths[i] = groupsPath.Key(group).Field(name)
+		start := all.Len()
+		all.WriteString(prefix)
+		all.WriteString(name)
+		paths[i] = spec.Path(all.String()[start:])
 	}
 	return paths
 }
 
 func (b *builder) template(id, name string) *LiveTemplate {
-	for i, t := range b.Observed.Templates {
-		if id != "" && t.ID == id || id == "" && t.Name == name {
-			return &b.Observed.Templates[i]
+	if id != "" {
+		return b.templatesByID[id]
+	}
+	for i := range b.Observed.Templates {
+		if t := &b.Observed.Templates[i]; t.Name == name {
+			return t
 		}
 	}
 	return nil
@@ -217,7 +227,7 @@ func (b *builder) pruneVersions(live *LiveGroup) {
 		return
 	}
 	t := b.template(live.Template.ID, live.Template.Name)
-	if t == nil || !b.Owner.Owns(t.Tags) || b.usersOf(t) > 1 {
+	if t == nil || len(t.Versions) < 2 || !b.Owner.Owns(t.Tags) || b.usersOf(t) > 1 {
 		return
 	}
 	var old []int64

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -54,8 +55,9 @@ func isAtom(t reflect.Type) bool {
 
 // Flatten takes a spec apart.
 func Flatten(c Cluster) Fields {
-	f := Fields{}
-	f.add("", reflect.ValueOf(c))
+	const fieldsPerGroup = 16
+	f := make(Fields, fieldsPerGroup*len(c.NodeGroups))
+	f.add("", reflect.ValueOf(&c))
 	return f
 }
 
@@ -70,28 +72,68 @@ func (f Fields) add(p Path, v reflect.Value) {
 		}
 	case t.Kind() == reflect.Map:
 		f[p] = Present
-		for key, value := range v.Seq2() {
-			f[p.Key(key.String())] = Encode(value.Interface())
+		for entry := v.MapRange(); entry.Next(); {
+			f[p.Key(entry.Key().String())] = encodeValue(entry.Value())
 		}
 	case isKeyedList(t):
 		f[p] = Present
-		for _, element := range v.Seq2() {
-			id, _ := reflect.TypeAssert[identified](element)
-			f[p.Key(id.Identity())] = Present
-			f.add(p.Key(id.Identity()), element)
+		for i := range v.Len() {
+			id, _ := reflect.TypeAssert[identified](v.Index(i))
+			element := p.Key(id.Identity())
+			f[element] = Present
+			f.add(element, v.Index(i))
 		}
 	case t.Kind() == reflect.Slice:
 		f[p] = encodeSet(v)
 	default:
-		f[p] = Encode(v.Interface())
+		f[p] = encodeValue(v)
 	}
+}
+
+// encodeValue is Encode, and spares the commonest values the cost of an encoder.
+func encodeValue(v reflect.Value) string {
+	switch t := v.Type(); {
+	case t == reflect.TypeFor[bool]():
+		return strconv.FormatBool(v.Bool())
+	case t == reflect.TypeFor[int32]():
+		return strconv.FormatInt(v.Int(), 10)
+	case t == reflect.TypeFor[string]() && needsNoEscape(v.String()):
+		return `"` + v.String() + `"`
+	}
+	return Encode(v.Interface())
+}
+
+// decodeValue is the reverse of encodeValue.
+func decodeValue(text string, v reflect.Value) error {
+	switch v.Type() {
+	case reflect.TypeFor[int32]():
+		if n, err := strconv.ParseInt(text, 10, 32); err == nil {
+			v.SetInt(n)
+			return nil
+		}
+	case reflect.TypeFor[string]():
+		if last := len(text) - 1; last > 0 && text[0] == '"' && text[last] == '"' && needsNoEscape(text[1:last]) {
+			v.SetString(text[1:last])
+			return nil
+		}
+	}
+	return json.Unmarshal([]byte(text), v.Addr().Interface())
+}
+
+func needsNoEscape(text string) bool {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }
 
 // encodeSet sorts a list, since no list in a spec has an order that matters to AWS.
 func encodeSet(v reflect.Value) string {
 	items := make([]string, 0, v.Len())
-	for _, element := range v.Seq2() {
-		items = append(items, Encode(element.Interface()))
+	for i := range v.Len() {
+		items = append(items, encodeValue(v.Index(i)))
 	}
 	slices.Sort(items)
 	return "[" + strings.Join(slices.Compact(items), ",") + "]"
@@ -139,11 +181,11 @@ func (f Fields) Within(paths ...Path) Fields {
 // Cluster puts the spec together again, with its lists sorted. Entries whose
 // container is missing are left out.
 func (f Fields) Cluster() (Cluster, error) {
-	a := assembly{Fields: f, keys: map[Path][]string{}, used: map[Path]bool{"": true}}
-	for _, p := range f.Paths() {
-		parent, last, isKey := p.Split()
+	a := assembly{Fields: f, elements: map[Path][]Path{}, used: map[Path]bool{"": true}}
+	for p := range f {
+		parent, _, isKey := p.Split()
 		if isKey {
-			a.keys[parent] = append(a.keys[parent], last)
+			a.elements[parent] = append(a.elements[parent], p)
 		}
 		a.used[parent] = true
 	}
@@ -153,8 +195,8 @@ func (f Fields) Cluster() (Cluster, error) {
 
 type assembly struct {
 	Fields
-	keys map[Path][]string
-	used map[Path]bool // paths that hold something
+	elements map[Path][]Path
+	used     map[Path]bool // paths that hold something
 }
 
 func (a assembly) fill(p Path, v reflect.Value) error {
@@ -168,17 +210,28 @@ func (a assembly) fill(p Path, v reflect.Value) error {
 	}
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Struct && !isAtom(t):
-		for i, name := range jsonNames(t) {
-			if err := a.fill(p.Field(name), v.Field(i)); err != nil {
-				return err
-			}
-		}
+		return a.fillFields(p, v)
 	case !present:
 	case t.Kind() == reflect.Map || isKeyedList(t):
 		return a.fillElements(p, v)
 	default:
-		if err := json.Unmarshal([]byte(text), v.Addr().Interface()); err != nil {
+		if err := decodeValue(text, v); err != nil {
 			return fmt.Errorf("%s: %w", p, err)
+		}
+	}
+	return nil
+}
+
+// fillFields looks each field up through one buffer, since most are unset and need no path.
+func (a assembly) fillFields(p Path, v reflect.Value) error {
+	prefix := append(make([]byte, 0, 128), p.Field("")...)
+	for i, name := range jsonNames(v.Type()) {
+		field := append(prefix, name...)
+		if _, present := a.Fields[Path(field)]; !present && !a.used[Path(field)] {
+			continue
+		}
+		if err := a.fill(Path(field), v.Field(i)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -189,11 +242,13 @@ func (a assembly) fillElements(p Path, v reflect.Value) error {
 	if t.Kind() == reflect.Map {
 		v.Set(reflect.MakeMap(t))
 	} else {
-		v.Set(reflect.MakeSlice(t, 0, len(a.keys[p])))
+		v.Set(reflect.MakeSlice(t, 0, len(a.elements[p])))
 	}
-	for _, key := range a.keys[p] {
+	slices.Sort(a.elements[p])
+	for _, path := range a.elements[p] {
+		_, key, _ := path.Split()
 		element := reflect.New(t.Elem()).Elem()
-		if err := a.fill(p.Key(key), element); err != nil {
+		if err := a.fill(path, element); err != nil {
 			return err
 		}
 		if t.Kind() == reflect.Map {

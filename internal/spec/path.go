@@ -35,6 +35,14 @@ func (p Path) Contains(other Path) bool {
 
 // Split returns the path of what holds p, p's own name or key, and whether it is a key.
 func (p Path) Split() (parent Path, last string, isKey bool) {
+	// The planner splits every path several times. Without a quoted key, the end tells all.
+	if text := string(p); !strings.Contains(text, `"`) {
+		if open := strings.LastIndexByte(text, '['); open >= 0 && strings.HasSuffix(text, "]") {
+			return p[:open], text[open+1 : len(text)-1], true
+		}
+		dot := strings.LastIndexByte(text, '.')
+		return p[:max(dot, 0)], text[dot+1:], false
+	}
 	for at := 0; at < len(p); {
 		parent = p[:at]
 		last, isKey, at = p.segment(at)
@@ -72,10 +80,11 @@ func (p Path) segment(at int) (name string, isKey bool, next int) {
 	}
 	name = strings.TrimPrefix(rest, ".")
 	at += len(rest) - len(name)
-	if end := strings.IndexAny(name, ".["); end >= 0 {
-		name = name[:end]
+	end := 0
+	for end < len(name) && name[end] != '.' && name[end] != '[' {
+		end++
 	}
-	return name, false, at + len(name)
+	return name[:end], false, at + end
 }
 
 // Pattern selects a path and all that lies within it. "*" stands for any key.
