@@ -4,6 +4,7 @@ package eksops
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -37,6 +38,8 @@ type services struct {
 	sqs    *sqs.Client
 	events *eventbridge.Client
 	cache  *cache
+
+	throttles atomic.Int64
 }
 
 // Depth says how much an observation reads.

@@ -55,9 +55,9 @@ func (p *Pool) services(roleARN, region string) *services {
 	if s := p.scopes[key]; s != nil {
 		return s
 	}
-	cfg := p.cfg.Copy()
+	s, cfg := &services{now: p.now, cache: &cache{entries: map[string]cacheEntry{}}}, p.cfg.Copy()
 	cfg.Region = region
-	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), guardWrites(p.now))
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), guardWrites(p.now), s.countThrottles)
 	if roleARN != "" {
 		session := p.sessions[roleARN]
 		if session == nil {
@@ -67,13 +67,11 @@ func (p *Pool) services(roleARN, region string) *services {
 		cfg.Credentials = session
 		cfg.APIOptions = append(cfg.APIOptions, session.endWhenRefused)
 	}
-	p.scopes[key] = &services{
-		now: p.now, cache: &cache{entries: map[string]cacheEntry{}},
-		eks: eks.NewFromConfig(cfg), ec2: ec2.NewFromConfig(cfg), iam: iam.NewFromConfig(cfg), ssm: ssm.NewFromConfig(cfg),
-		elb: elasticloadbalancing.NewFromConfig(cfg), elbv2: elasticloadbalancingv2.NewFromConfig(cfg),
-		sqs: sqs.NewFromConfig(cfg), events: eventbridge.NewFromConfig(cfg),
-	}
-	return p.scopes[key]
+	s.eks, s.ec2, s.iam, s.ssm = eks.NewFromConfig(cfg), ec2.NewFromConfig(cfg), iam.NewFromConfig(cfg), ssm.NewFromConfig(cfg)
+	s.elb, s.elbv2 = elasticloadbalancing.NewFromConfig(cfg), elasticloadbalancingv2.NewFromConfig(cfg)
+	s.sqs, s.events = sqs.NewFromConfig(cfg), eventbridge.NewFromConfig(cfg)
+	p.scopes[key] = s
+	return s
 }
 
 // stsClient calls STS in the pool's own region, whose sessions are good in every region.
