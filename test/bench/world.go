@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/reconcile"
+	"github.com/eksward/eksward/internal/sandbox"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+const home = "us-east-1"
+
+// world is a sandbox and a user, who times things by the sandbox's clock.
+type world struct {
+	*sandbox.Sandbox
+	ctx   context.Context
+	user  aws.Config
+	api   *client.Client
+	table *dynamodb.Client
+	// phases holds each cluster's last announcement.
+	phases map[string]announcement
+}
+
+type announcement struct {
+	phase store.Phase
+	at    time.Time
+}
+
+func newWorld(o sandbox.Options) *world {
+	w := &world{Sandbox: must(sandbox.New(o)), ctx: context.Background(), phases: map[string]announcement{}}
+	w.Do(func() {
+		w.user = w.Config(home, sim.Caller{})
+		w.Observers = append(w.Observers, w.listen)
+	})
+	w.table = dynamodb.NewFromConfig(w.user)
+	w.api = must(client.New(client.Options{Endpoint: sandbox.Endpoint, Region: home, Credentials: w.user.Credentials, Transport: w.Sandbox}))
+	return w
+}
+
+// listen notes when a change of phase reaches EventBridge, which is after it is stored.
+func (w *world) listen(r *sim.Request, _ *sim.Response) {
+	if r.Operation != "PutEvents" {
+		return
+	}
+	var in struct {
+		Entries []struct{ DetailType, Detail string }
+	}
+	check(json.Unmarshal(r.Body, &in))
+	for _, e := range in.Entries {
+		if e.DetailType == "Cluster Phase Changed" {
+			var d reconcile.Detail
+			check(json.Unmarshal([]byte(e.Detail), &d))
+			w.phases[d.Cluster] = announcement{d.Phase, w.Now()}
+		}
+	}
+}
+
+// put submits by PutItem, the slower of the two routes.
+func (w *world) put(doc spec.Document) {
+	w.Do(func() { delete(w.phases, doc.Metadata.Name) })
+	w.putItem(doc.Metadata.Name, "spec", spec.Encode(doc))
+}
+
+func (w *world) putItem(name, attribute, value string) {
+	text := func(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+	must(w.table.PutItem(w.ctx, &dynamodb.PutItemInput{
+		TableName: aws.String(sandbox.Name),
+		Item:      map[string]types.AttributeValue{"pk": text(store.DesiredPrefix + name), "sk": text(store.DesiredKey), attribute: text(value)},
+	}))
+}
+
+// pending lists the clusters that are not in the phase.
+func (w *world) pending(phase store.Phase, docs []spec.Document) (names []string) {
+	w.Do(func() {
+		for _, doc := range docs {
+			if w.phases[doc.Metadata.Name].phase != phase {
+				names = append(names, doc.Metadata.Name)
+			}
+		}
+	})
+	return names
+}
+
+// reach runs until every cluster is in the phase, or for six hours, and lists those that are not.
+func (w *world) reach(phase store.Phase, docs ...spec.Document) []string {
+	for until := w.Now().Add(6 * time.Hour); len(w.pending(phase, docs)) > 0 && w.Now().Before(until); {
+		w.Advance(10 * time.Second)
+	}
+	if panics := w.Panics(); len(panics) > 0 {
+		failf("a handler panicked: %s", panics[0])
+	}
+	return w.pending(phase, docs)
+}
+
+// await is reach, and fails unless all get there.
+func (w *world) await(phase store.Phase, docs ...spec.Document) {
+	for _, name := range w.reach(phase, docs...) {
+		s := must(w.api.Status(w.ctx, name))
+		failf("%s is %s, not %s: %s %v", name, s.Phase, phase, s.Message, s.Conditions)
+	}
+}
+
+// timed makes a submission, and gives the time until the phase and the operations meanwhile.
+func (w *world) timed(doc spec.Document, phase store.Phase, submit func(spec.Document)) (time.Duration, operations) {
+	began, before := w.Now(), len(w.Operations())
+	submit(doc)
+	w.await(phase, doc)
+	return w.phases[doc.Metadata.Name].at.Sub(began), w.Operations()[before:]
+}
+
+// examples is the folder of the specs.
+var examples = "examples"
+
+func example(name string) spec.Document {
+	return must(spec.Parse(must(os.ReadFile(filepath.Join(examples, name))))).Clusters[0]
+}
+
+func threeGroups() spec.Document { return example("three-groups.yaml") }
+
+// onGiven puts a cluster on subnets and roles that exist already.
+func onGiven(doc spec.Document) spec.Document {
+	doc.Spec.Subnets = []string{"subnet-0aaaaaaaaaaaaaaa1", "subnet-0aaaaaaaaaaaaaaa2"}
+	doc.Spec.ServiceRole = "cluster-role"
+	for i := range doc.Spec.NodeGroups {
+		doc.Spec.NodeGroups[i].NodeRole = "arn:aws:iam::" + sim.Account + ":role/node-role"
+	}
+	return must(spec.Normalize(doc))
+}
+
+// manyGroups repeats the three groups until there are n.
+func manyGroups(n int) spec.Document {
+	doc := threeGroups()
+	three := doc.Spec.NodeGroups
+	doc.Spec.NodeGroups = nil
+	for i := range n {
+		g := three[i%len(three)]
+		g.Name = fmt.Sprintf("%s-%03d", g.Name, i)
+		doc.Spec.NodeGroups = append(doc.Spec.NodeGroups, g)
+	}
+	return must(spec.Normalize(doc))
+}
+
+// everyGroupChanged gives each group a change in place and one that rolls it.
+func everyGroupChanged(n int) spec.Document {
+	doc := manyGroups(n)
+	for i := range doc.Spec.NodeGroups {
+		g := &doc.Spec.NodeGroups[i]
+		g.Labels, g.DiskSize = map[string]string{"changed": "yes"}, aws.Int32(100)
+	}
+	return doc
+}
+
+// managed tells whether a call is eksward's, to a service that holds clusters.
+func managed(c sim.Call) bool {
+	return c.Caller == "eksward" && (c.Service == "eks" || c.Service == "ec2" || c.Service == "iam")
+}
