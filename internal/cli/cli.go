@@ -38,7 +38,7 @@ func commands() []commandGroup {
 			(*app).overrideCommand, (*app).rollbackCommand, (*app).ownCommand, (*app).releaseCommand, (*app).deleteCommand,
 		}},
 		{"Act on a fleet:", []func(*app) *cobra.Command{(*app).rolloutCommand}},
-	{"Try it without AWS:", []func(*app) *cobra.Command{
+		{"Try it without AWS:", []func(*app) *cobra.Command{
 			(*app).demoCommand, (*app).sandboxCommand,
 		}},
 	}

@@ -78,8 +78,12 @@ func explain(err error) *failure {
 	if _, ok := errors.AsType[*client.CredentialsError](err); ok {
 		return failf("%v", err).then("log in to AWS, or pass --profile; `eksward demo` needs no account")
 	}
-	if _, ok := errors.AsType[*url.Error](err); ok {
-		return failf("no answer: %v", err).then("check the network and the endpoint; a write may have arrived, so look at `eksward status`")
+	if lost, ok := errors.AsType[*url.Error](err); ok {
+		f := failf("no answer: %v", err).then("check the network and the endpoint")
+		if !strings.EqualFold(lost.Op, http.MethodGet) {
+			f.next += "; the request may have arrived, so look at `eksward status`"
+		}
+		return f
 	}
 	return failf("%v", err)
 }

@@ -33,7 +33,10 @@ func (s *Service) Preview(ctx context.Context, sub Submission) (Preview, error) 
 		return Preview{}, err
 	}
 	if r.Deleting() {
-		p.observed = &plan.Observed{Catalog: p.observed.Catalog, Subnets: p.observed.Subnets, Templates: p.observed.Templates, Software: p.observed.Software}
+		// AWS's rules hold for the new cluster; the old one's add-ons and entries go with it.
+		old := p.observed.Software
+		rules := plan.Software{Read: old.Read, Offers: old.Offers, UnknownPolicies: old.UnknownPolicies, PublicSubnets: old.PublicSubnets}
+		p.observed = &plan.Observed{Catalog: p.observed.Catalog, Subnets: p.observed.Subnets, Templates: p.observed.Templates, Software: rules}
 		d.warnings = append(d.warnings, "the cluster of this name is being deleted; this submission waits for that to end")
 	}
 	p.plan()
