@@ -62,6 +62,7 @@ func (s Scope) changeClusters() Policy {
 		s.tagging(allow("Create", anything, "eks:CreateCluster")),
 		s.owned(allow("ChangeOwn", s.every("eks", "cluster"), changes...)),
 		allow("ChangeImported", patterns(s.ImportableClusters), changes...),
+		allow("AddonIdentities", s.every("eks", "podidentityassociation"), "eks:CreateAddon"),
 		// IAM does not see a cluster's tags from its parts, nor before Auto Mode makes its node role's entry.
 		allow("ChangeParts", s.every("eks", append(parts, "cluster")...),
 			"eks:UpdateNodegroupConfig", "eks:UpdateNodegroupVersion", "eks:UpdateAddon", "eks:DeleteAddon",

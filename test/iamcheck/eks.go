@@ -86,7 +86,7 @@ func (c *call) eksDependents(body eksBody, cluster string, part func(kind string
 	for _, association := range body.PodIdentityAssociations {
 		c.pass(association.RoleARN, pods)
 		c.ask("eks:CreatePodIdentityAssociation", cluster, nil)
-		c.ask(c.Service+":"+c.Operation, part("podidentityassociation"), nil)
+		c.ask("eks:"+c.Operation, part("podidentityassociation"), nil)
 	}
 	if role := body.ComputeConfig.NodeRoleARN; role != "" {
 		c.pass(role, eks)
