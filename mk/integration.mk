@@ -6,7 +6,7 @@ INTEGRATION_BUILD := $(CURDIR)/build/integration
 INTEGRATION_SYNTH = $(OFFLINE) $(CDK) synth --quiet --strict --no-notices --no-lookups \
 	--app '"$(INTEGRATION_BUILD)/cdk"' -c 'functionDir=$(INTEGRATION_BUILD)/functions'
 # INTEGRATION_OPTIONS turn on every resource that the stacks can have.
-INTEGRATION_OPTIONS := -c trail=true -c dashboard=true -c alarmEmail=ops@example.com \
+INTEGRATION_OPTIONS := -c trail=true -c dashboard=true -c requireApprover=true -c alarmEmail=ops@example.com \
 	-c accounts=444455556666 -c externalId=example -c 'importableClusters=arn:aws:eks:*:*:cluster/*'
 SMOKE_CLI ?= bin/eksward
 

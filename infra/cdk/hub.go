@@ -186,7 +186,7 @@ func (h *hub) rules(machine awsstepfunctions.CfnStateMachine) {
 		Name: new(h.name + "-schedule"), Description: new("Recovers leases, and checks the clusters that are due"),
 		ScheduleExpression: new(fmt.Sprintf("rate(%.0f minutes)", wiring.Schedule.Minutes())), Targets: []any{target},
 	})}
-	for _, rule := range append([]wiring.Rule{wiring.FailureRule(*machine.AttrArn())}, wiring.ClusterRules...) {
+	for _, rule := range append([]wiring.Rule{wiring.FailureRule(h.scope.StateMachineARN)}, wiring.ClusterRules...) {
 		rules = append(rules, h.rule(rule, target))
 	}
 	for _, rule := range rules {

@@ -238,6 +238,7 @@ func (l *lifecycle) member() {
 
 func (l *lifecycle) delete() {
 	l.cli.eksward("", "delete", "shop", "--yes", "--no-wait")
+	l.cli.eksward("", "approve", "shop", "--yes") // the stack has requireApprover
 	l.await(store.Deleted, 3)
 	_, exists := l.cluster()
 	equal(l.T, "the cluster exists", exists, false)

@@ -6,6 +6,7 @@ import logging
 
 from moto.core.config import default_user_config
 from moto.dynamodb.models.dynamo_type import DynamoType
+from moto.events.utils import EventTemplateParser
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.stepfunctions.models import StateMachine
 from werkzeug.serving import make_server
@@ -20,6 +21,15 @@ StateMachine.__deepcopy__ = lambda self, memo: copy.copy(self)
 text_size = DynamoType.size
 DynamoType.size = lambda self: (
     len(base64.b64decode(self.value)) if self.is_binary() and isinstance(self.value, str) else text_size(self)
+)
+
+# A target with no input transformer gets the whole event. moto leaves out the
+# account, without which sync rightly believes nothing.
+transform = EventTemplateParser.parse
+EventTemplateParser.parse = staticmethod(
+    lambda input_template, input_paths_map, event: (
+        transform(input_template, input_paths_map, event) if input_template else dict(event)
+    )
 )
 
 logging.getLogger("werkzeug").setLevel(logging.WARNING)

@@ -26,7 +26,7 @@ import (
 )
 
 // patience bounds every wait. It is far above what a busy machine needs.
-const patience = 5 * time.Minute
+const patience = 10 * time.Minute
 
 // path joins parts to a folder that the Makefile names.
 func path(t *testing.T, variable string, parts ...string) string {

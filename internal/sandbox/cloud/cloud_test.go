@@ -55,7 +55,7 @@ func TestANetworkComesDownOnlyInOrder(t *testing.T) {
 	found := must(e.DescribeVpcs(ctx, &ec2.DescribeVpcsInput{Filters: []types.Filter{{Name: new("tag:a"), Values: []string{"<*"}}}})).Vpcs[0]
 	equal(t, *found.Tags[0].Value, "<b>")
 	equal(t, found.Ipv6CidrBlockAssociationSet[0].Ipv6CidrBlockState.State, "associated")
-	in := &ec2.CreateSubnetInput{VpcId: vpc, CidrBlock: new("10.0.0.0/24"), AvailabilityZone: new("us-east-1b")}
+	in := &ec2.CreateSubnetInput{VpcId: vpc, CidrBlock: new("10.0.0.0/24"), AvailabilityZone: new("us-east-1c")}
 	subnet := must(e.CreateSubnet(ctx, in)).Subnet
 	equal(t, *subnet.AvailabilityZoneId, "use1-az3")
 	equal(t, code(e.CreateSubnet(ctx, in)), "InvalidSubnet.Conflict")

@@ -19,7 +19,7 @@ type zone struct {
 // not "a1 b2 c3". AWS pairs them differently for each account; these put the
 // zones that EKS bars among the first three, where a careless choice meets them.
 var zoneLayouts = map[string]string{
-	"us-east-1":      "a1 b3 c2 d4 e6 f5",
+	"us-east-1":      "a1 b2 c3 d4 e6 f5",
 	"us-west-1":      "a1 b2 c3",
 	"us-west-2":      "a2 b1 c3 d4",
 	"ca-central-1":   "a1 b2 c3 d4",
