@@ -108,6 +108,8 @@ func TestImportedGroupsAreUpgradedWhateverTheirTemplate(t *testing.T) {
 	}
 	equal(t, "revision", w.apply(file("1.35", "t3.large")).Revision, 1)
 	w.wantNoWrites(0)
+	equal(t, "steps for blanks", len(w.plan(imported+version("1.35")+"nodeGroups: [{nodegroupName: bare, securityGroups: [], resourceTags: {}}, "+
+		"{nodegroupName: users, securityGroups: []}, {nodegroupName: ranchers, securityGroups: []}]").Steps), 0)
 	w.apply(file("1.36", "t3.large"))
 	equal(t, "versions", w.versions("shop"), "1.36 bare=1.36 ranchers=1.36 users=1.36")
 	for _, instanceType := range []string{"m5.large", "m6i.large", "c5.large"} {

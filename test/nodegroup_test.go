@@ -137,6 +137,27 @@ func TestOneRevisionMakesOneVersionAndOneRoll(t *testing.T) {
 	equal(t, "versions kept", w.templateVersions(template.ID), 2)
 }
 
+func TestBootstrapFollowsTheImage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Do(func() {
+		w.EC2.SeedImage(w.at, ec2sim.Image{ID: "ami-0bbbbbbbbbbbbbbb1", Name: "amazon-eks-node-1.32-v1", Architecture: "x86_64"})
+		w.EC2.SeedImage(w.at, ec2sim.Image{ID: "ami-0bbbbbbbbbbbbbbb2", Name: "amazon-eks-node-al2023-x86_64-standard-1.36-v1", Architecture: "x86_64"})
+	})
+	const auto = "policy: {approval: auto}"
+	w.create(apps(`maxSize: 1, userData: "#!/bin/sh\necho more"`) + auto)
+	for _, c := range [][3]string{
+		{"imageId: ami-0bbbbbbbbbbbbbbb1", "CUSTOM", "bootstrap.sh"},
+		{"imageId: ami-0bbbbbbbbbbbbbbb2", "CUSTOM", "NodeConfig"},
+		{"amiType: AL2023_x86_64_STANDARD", "AL2023_x86_64_STANDARD", ""},
+	} {
+		g := w.group("shop", w.apply(apps("maxSize: 1, "+c[0]) + auto).NodeGroups[0].EKSName)
+		equal(t, c[0], g.AMIType, c[1])
+		equal(t, c[0]+" has user data", w.template(g).UserData != "", c[2] != "")
+		w.says(w.template(g).UserData, c[2])
+	}
+}
+
 func TestTemplateChangeRidesOnTheUpgradesRoll(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -63,10 +63,10 @@ func (b *builder) planClusterCreation() {
 	var autoSteps []string
 	call.AutoMode, autoSteps = b.autoModeAtCreation()
 	sets := b.sets(clusterFields...)
-	step.Changes = b.changes(sets)
-	if b.want.KubernetesVersion == "" {
-		step.Changes = append(step.Changes, change("kubernetesVersion", nil, call.Version))
-	}
+	step.Changes = mergeChanges(b.changes(sets), []Change{ // the defaults
+		change("kubernetesVersion", nil, call.Version), change("publicAccess", nil, call.PublicAccess),
+		change("privateAccess", nil, call.PrivateAccess), change("authenticationMode", nil, call.AuthenticationMode),
+	})
 	if call.PublicAccess && sameCIDRs([]string{openCIDR}, call.PublicCIDRs) {
 		b.warn("the API server's public endpoint is open to the whole internet; narrow it with publicAccessSources")
 	}

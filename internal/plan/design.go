@@ -149,6 +149,9 @@ func (b *builder) overlay(base, want spec.NodeGroup) spec.NodeGroup {
 	if want.AMIType == "" || !b.pending[p.Field("amiType")] {
 		g.ImageID = cmp.Or(want.ImageID, base.ImageID)
 	}
+	if (g.ImageID == "") != (base.ImageID == "") {
+		g.UserData = want.UserData // a whole bootstrap and an addition to EKS's cannot stand in for each other
+	}
 	g.Subnets, g.SecurityGroups = cmpOr(want.Subnets, base.Subnets), cmpOr(want.SecurityGroups, base.SecurityGroups)
 	g.UpdateConfig = overlayUpdateConfig(or(base.UpdateConfig, spec.UpdateConfig{}), want.UpdateConfig)
 	if was := base.LaunchTemplate; was != nil {

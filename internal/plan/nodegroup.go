@@ -83,8 +83,13 @@ func (b *builder) planNewGroup(want spec.NodeGroup, after []string) {
 	}
 	step := Step{Sets: b.sets(p), After: after}
 	step.Changes = b.changes(step.Sets)
-	if want.AMIType == "" {
-		step.Changes = append(step.Changes, change(p.Field("amiType"), nil, d.amiType))
+	size := d.size()
+	step.Changes = mergeChanges(step.Changes, []Change{ // the defaults
+		change(p.Field("amiType"), nil, d.amiType), change(p.Field("minSize"), nil, size.Min),
+		change(p.Field("maxSize"), nil, size.Max), change(p.Field("desiredSize"), nil, size.Desired),
+	})
+	if len(want.Types()) == 0 {
+		step.Changes = append(step.Changes, change(p.Field("instanceType"), nil, d.types[0]))
 	}
 	b.createGroup(d, want.Name, at, nil, step)
 }

@@ -101,7 +101,10 @@ func (b *builder) showGroup(f *family, declared *spec.NodeGroup) spec.NodeGroup 
 	}
 	g.Arm, g.GPU = declared.Arm, declared.GPU
 	if custom {
-		g.AMIType = declared.AMIType // only a hint at the image's family
+		// Beside an image amiType only hints at its family; alone, it asks for EKS's image again.
+		if g.AMIType = declared.AMIType; g.AMIType != "" && declared.ImageID == "" && declared.LaunchTemplate == nil {
+			g.AMIType = customAMI
+		}
 	} else {
 		ami := parseAMI(live.AMIType)
 		if or(declared.Arm, false) {
@@ -140,6 +143,7 @@ func (b *builder) groupAsIs(name string, live *LiveGroup, namesTemplate bool) sp
 	}
 	switch {
 	case live.Template == nil:
+		g.SecurityGroups = []string{}
 		setTypes(&g, live.InstanceTypes)
 	case namesTemplate || !b.writable(live.Template):
 		g.LaunchTemplate = spellTemplate(live.Template, nil)

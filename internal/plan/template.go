@@ -152,7 +152,7 @@ func (b *builder) managedData(d *design, was TemplateData) (TemplateData, bool) 
 	}
 	var err error
 	switch {
-	case g.UserData == unwrapUserData(was.UserData) && was.UserData != "":
+	case g.UserData != "" && g.UserData == unwrapUserData(was.UserData):
 		data.UserData = was.UserData
 	case g.ImageID == "":
 		data.UserData, err = wrapUserData(family, g.UserData)

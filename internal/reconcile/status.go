@@ -82,7 +82,7 @@ func (p *pass) writeStatus(r *store.Record, tx *store.Tx) {
 	if phase == store.Active && result.Adopted == nil {
 		s.AppliedRevision = p.rec.Status.Revision
 	}
-	if r.Commands != p.rec.Commands {
+	if r.Commands != p.rec.Commands || result.Adopted != nil && !s.Paused {
 		return // the phase is the next pass's to give
 	}
 	// sync's answer includes the second read that confirms a difference.
