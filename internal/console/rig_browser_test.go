@@ -141,7 +141,7 @@ func (b *tab) wait(condition string) {
 	b.t.Helper()
 	script := fmt.Sprintf(`new Promise((resolve) => {
 		const deadline = Date.now() + %d;
-		const check = () => (%s) ? resolve(true) : Date.now() > deadline ? resolve(false) : setTimeout(check, 10);
+		const check = () => (%s) ? resolve(true) : Date.now() > deadline ? resolve(false) : setTimeout(check, 25);
 		check();
 	})`, patience.Milliseconds(), condition)
 	if !run(b, chromedp.Evaluate[bool](script, chromedp.EvalAwaitPromise)) {

@@ -29,7 +29,9 @@ export function update(container, content) {
   const hadFocus = container.contains(focused);
   patchChildren(container, h('div', content));
   if (hadFocus && document.activeElement !== focused) {
-    (focused.isConnected ? focused : container).focus({ preventScroll: true });
+    // A row that moves to another group is built anew, so look for the same link.
+    const twin = focused.isConnected ? focused : [...container.querySelectorAll('a')].find((a) => a.href === focused.href);
+    (twin ?? container).focus({ preventScroll: true });
   }
 }
 

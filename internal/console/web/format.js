@@ -2,7 +2,7 @@
 
 export const count = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 
-export const sentence = (text = '') => text.replace(/^[a-z]+(?=[ ;,]|$)/, (word) => (word === 'eksward' ? word : word[0].toUpperCase() + word.slice(1)));
+export const sentence = (text = '') => text.replace(/^[a-z]+(?=[ ;,]|\. |$)/, (word) => (word === 'eksward' ? word : word[0].toUpperCase() + word.slice(1)));
 
 // gist drops from a status's message the values that its steps change. The timeline has them.
 export const gist = (message) => message.replace(/ \([a-z][^\s()]*: [^()]*(?: -> [^()]*\)|…$)/gi, '');
