@@ -6,6 +6,7 @@ import logging
 
 from moto.core.config import default_user_config
 from moto.dynamodb.models.dynamo_type import DynamoType
+from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.events.utils import EventTemplateParser
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.stepfunctions.models import StateMachine
@@ -31,6 +32,22 @@ EventTemplateParser.parse = staticmethod(
         transform(input_template, input_paths_map, event) if input_template else dict(event)
     )
 )
+
+# EC2 frees a deleted NAT gateway's interface and disassociates its address. moto
+# leaves both, and cleanup rightly stops at an interface that it cannot account for.
+mark_deleted = NatGatewayBackend.delete_nat_gateway
+
+
+def delete_nat_gateway(self, nat_gateway_id):
+    gateway = mark_deleted(self, nat_gateway_id)
+    for address in self.addresses:
+        if address.eni is gateway._eni:
+            self.disassociate_address(address=address.public_ip)
+    self.enis.pop(gateway._eni.id, None)
+    return gateway
+
+
+NatGatewayBackend.delete_nat_gateway = delete_nat_gateway
 
 logging.getLogger("werkzeug").setLevel(logging.WARNING)
 server = make_server("127.0.0.1", 0, DomainDispatcherApplication(create_backend_app), threaded=True)
