@@ -212,18 +212,19 @@ func (r *referee) judgeLease(c *sim.Request, record string) {
 	r.intents[in] = storedIntent{record, write, r.Now()}
 }
 
-var idempotencyToken = regexp.MustCompile(`"clientRequestToken":"[^"]*"|ClientToken=[^&]*`)
+var idempotencyToken = regexp.MustCompile(`(?:"clientRequestToken":"|ClientToken=)([^"&]+)`)
 
 // judgeIntent wants every write recorded first, and one token for one intent.
 func (r *referee) judgeIntent(c *sim.Request) {
 	if intent := r.intents[sandbox.InvocationOf(c)]; r.Now().Sub(intent.at) > intentLasts {
 		r.violate("intent", "%s %s was called with no intent stored in the last %s", c.Operation, c.Resource, intentLasts)
 	}
-	token := string(idempotencyToken.Find(c.Body))
-	if r.tokens == nil || token == "" {
+	found := idempotencyToken.FindSubmatch(c.Body)
+	if r.tokens == nil || found == nil {
 		return
 	}
-	call := c.Operation + " " + c.Resource + " " + strings.Replace(string(c.Body), token, "", 1)
+	token := string(found[1])
+	call := c.Operation + " " + c.Resource + " " + strings.ReplaceAll(string(c.Body), token, "")
 	if r.tokens[call] = cmp.Or(r.tokens[call], token); r.tokens[call] != token {
 		r.violate("token", "%s %s had succeeded, and was sent again under another token", c.Operation, c.Resource)
 	}
@@ -234,6 +235,9 @@ func (r *referee) judgeTarget(c *sim.Request) {
 	record := r.intents[sandbox.InvocationOf(c)].record
 	if c.Service == "iam" && r.foreign["iam:role "+c.Resource] {
 		r.violate("foreign", "%s changed the role %s", c.Operation, c.Resource)
+	}
+	if cluster, exists := r.EKS.State(r.at, "shop"); exists && c.Operation == "DeleteRole" && strings.HasSuffix(cluster.RoleARN, "/"+c.Resource) {
+		r.violate("order", "the role %s was deleted before its cluster", c.Resource)
 	}
 	if r.before != nil && !strings.HasSuffix(r.before.Tags[plan.OwnerTag], "/"+record) && c.Operation != "CreateCluster" {
 		r.violate("foreign", "%s %s changed a cluster that is not the record's", c.Operation, c.Resource)

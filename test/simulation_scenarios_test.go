@@ -177,3 +177,56 @@ func TestSomebodyElsesClusterOfTheSameNameIsNeitherChangedNorDeleted(t *testing.
 	r.remove("shop")
 	r.wantNoWrites(0)
 }
+
+func TestACallThatIsPausedAfterACrashKeepsItsToken(t *testing.T) {
+	r := refereed(t, 0.1)
+	r.tokens = map[string]string{}
+	r.fault(sim.Fault{Kind: "stale-read", Operation: "CreateRouteTable", Seconds: 60, Count: 1})
+	r.fault(sim.Fault{Kind: sim.FaultCrashAfter, Operation: "CreateRouteTable", Count: 1})
+	r.submit("{}")
+	for r.Struck(sim.FaultCrashAfter) == 0 {
+		r.Advance(time.Second)
+	}
+	r.command(routes.Pause, "shop")
+	r.Advance(15 * time.Second)
+	r.command(routes.Resume, "shop")
+	r.finish(store.Active)
+	if tables := strings.Count(strings.Join(r.resources(), "\n"), "ec2:route-table") - r.foreignOf("ec2:route-table"); tables != 4 {
+		t.Errorf("there are %d route tables, want a public one and one for each of three zones", tables)
+	}
+}
+
+func (r *referee) foreignOf(kind string) (n int) {
+	for key, foreign := range r.foreign {
+		if foreign && strings.HasPrefix(key, kind+" ") {
+			n++
+		}
+	}
+	return n
+}
+
+func TestADeletionWaitsForANewClusterThatReadsMiss(t *testing.T) {
+	r := refereed(t, 0.1)
+	r.submit("subnets: [" + strings.Join(chaosSubnets, ", ") + "]")
+	for r.count(0, "CreateCluster") == 0 {
+		r.Advance(time.Second)
+	}
+	r.fault(sim.Fault{Kind: "stale-read", Service: "eks", Seconds: 30})
+	r.consentToDeletion()
+	r.command(routes.Delete, "shop")
+	r.finish(store.Deleted)
+	r.wantCalls(0, map[string]int{"DeleteCluster": 1, "DeleteRole": 1})
+}
+
+func TestAnAddonStaysInTheInventoryUntilItsClusterHasGone(t *testing.T) {
+	r := refereed(t, 2)
+	r.apply(given)
+	r.submit(given + "addons: [{name: kube-proxy}]")
+	r.until("the add-on is being created", func() bool { return r.count(0, "CreateAddon") > 0 })
+	r.consentToDeletion()
+	r.command(routes.Delete, "shop")
+	for r.record().Live() {
+		r.Advance(time.Minute)
+		r.judgeInventory()
+	}
+}

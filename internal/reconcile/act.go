@@ -93,7 +93,8 @@ func (p *pass) lanes() lanes {
 
 // ready lists the steps that may start now, and gives the time when the next one that waits to be retried may.
 func (p *pass) ready() (steps []plan.Step, retryAt time.Time) {
-	if p.rec.Status.Paused {
+	// A teardown that cannot see its new cluster yet would begin with the roles and the network beneath it.
+	if p.rec.Status.Paused || p.teardown && p.expecting(plan.KindCluster) && p.observed.Cluster == nil {
 		return nil, retryAt
 	}
 	l, limit := p.lanes(), 0
