@@ -32,3 +32,5 @@ integration-build: $(CDK)
 
 smoke: build ## Create, change and delete a cluster on your deployment; YES=1 does not ask
 	@test/smoke/run '$(SMOKE_CLI)' $(if $(filter 1 y yes true,$(YES)),--yes)
+
+ci-extra:: integration
