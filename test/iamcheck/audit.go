@@ -82,9 +82,11 @@ func (a *Audit) Denied() []string { return slices.Sorted(maps.Keys(a.denied)) }
 // scopeOf is the stack that matches a sandbox's settings. There, a list that is left out sets no limit.
 func scopeOf(settings wiring.Settings) policy.Scope {
 	o := settings.Options
-	for _, list := range []*[]string{&o.AttachablePolicies, &o.PassableRoles, &o.AssumableRoles, &o.ImportableClusters} {
+	for list, all := range map[*[]string]string{
+		&o.AttachablePolicies: "arn:*:policy/*", &o.PassableRoles: "arn:*:role/*", &o.AssumableRoles: "arn:*:role/*", &o.ImportableClusters: "arn:*:cluster/*",
+	} {
 		if *list == nil {
-			*list = []string{"arn:*"}
+			*list = []string{all}
 		}
 	}
 	o.RolePrefix = o.Prefix()
