@@ -42,6 +42,15 @@ func (s Scope) read() Policy {
 	)
 }
 
+// examine is what doctor and plan read besides: what a role allows, and which role Karpenter's nodes have.
+func (s Scope) examine() Policy {
+	return newPolicy("examine",
+		allow("Policies", slices.Concat(s.iam("policy/*"), s.awsPolicies([]string{"*"})), "iam:GetPolicy", "iam:GetPolicyVersion"),
+		allow("Profiles", s.iam("instance-profile/*"), "iam:GetInstanceProfile"),
+		allow("FindProfiles", anything, "iam:ListInstanceProfiles"),
+	)
+}
+
 // follow is for asking about operations in flight.
 func (s Scope) follow() Policy {
 	return newPolicy("follow",

@@ -37,6 +37,8 @@ func (s Scope) reach(function string) []Policy {
 	switch function {
 	case wiring.Poll:
 		return []Policy{s.follow()}
+	case wiring.API:
+		return []Policy{s.read(), s.examine()}
 	case wiring.Apply:
 		return []Policy{s.read(), s.changeClusters(), s.changeNetworks(), s.changeRoles(), s.prune()}
 	case wiring.Cleanup:
@@ -91,7 +93,7 @@ func (s Scope) Member() Role {
 	// Roles named as principals would lose the trust when the hub is deployed anew.
 	trust := Statement{Effect: "Allow", Principal: s.accounts(s.Hub), Action: []string{"sts:AssumeRole"}}.
 		when("ArnEquals", "aws:PrincipalArn", functions...).when("StringEquals", "sts:ExternalId", s.ExternalID)
-	return Role{Name: Member, Trust: newPolicy("trust", trust), Managed: append(s.reach(wiring.Apply), s.tearDown())}
+	return Role{Name: Member, Trust: newPolicy("trust", trust), Managed: append(s.reach(wiring.Apply), s.tearDown(), s.examine())}
 }
 
 // Forwarder is the role with which EventBridge sends an account's events to the hub.

@@ -42,7 +42,7 @@ func (s *Service) Preview(ctx context.Context, sub Submission) (Preview, error) 
 	p.plan()
 	preview := p.preview()
 	preview.Revision, preview.Imports, preview.Behind = revisionOf(r), d.imports, d.behind()
-	preview.Warnings = slices.Concat(preview.Warnings, d.warnings, p.blanksThatDiffer(d))
+	preview.Warnings = slices.Concat(preview.Warnings, d.warnings, p.blanksThatDiffer(d), p.forewarnings(ctx))
 	if preview.Creates && admin == "" && len(d.next.Spec.AccessEntries) == 0 && sub.Actor != "" {
 		preview.Warnings = append(preview.Warnings, sub.Actor+" cannot be given an access entry; list one under accessEntries")
 	}

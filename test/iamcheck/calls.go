@@ -179,6 +179,8 @@ func (c *call) iam() {
 			k["iam:PermissionsBoundary"] = []string{boundary}
 		}
 		k["iam:PolicyARN"] = form["PolicyArn"]
+	case form.Has("PolicyArn"):
+		resource, id = form.Get("PolicyArn"), form.Get("PolicyArn")
 	case form.Has("OpenIDConnectProviderArn"):
 		resource, id = form.Get("OpenIDConnectProviderArn"), form.Get("OpenIDConnectProviderArn")
 	case form.Has("Url"):

@@ -63,8 +63,13 @@ type instance struct {
 	IP       string        `xml:"privateIpAddress,omitempty"`
 	Launched string        `xml:"launchTime"`
 	Groups   []groupRef    `xml:"groupSet>item"`
+	Profile  *profileRef   `xml:"iamInstanceProfile"`
 
 	reservation, eni string
+}
+
+type profileRef struct {
+	ARN string `xml:"arn"`
 }
 
 type instanceState struct {
@@ -115,6 +120,9 @@ func (r *region) runInstances(p *params) (reply, error) {
 			Image: p.Get("ImageId"), Type: instanceType, State: running, VPC: s.VPC, Subnet: s.ID, Zone: s.Zone,
 			IP: n.IP, Launched: r.now(), Groups: n.Groups, reservation: reservation, eni: n.ID,
 		}, "", s.VPC, tagsFor(p, instanceKind))
+		if arn := p.Get("IamInstanceProfile.Arn"); arn != "" {
+			i.Profile = &profileRef{arn}
+		}
 		n.hold(r.w)
 		n.Managed, n.Attachment.Instance, n.public = false, i.ID, s.MapPublicIP
 		started = append(started, i)

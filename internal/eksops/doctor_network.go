@@ -1,0 +1,126 @@
+package eksops
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/eksward/eksward/internal/plan"
+)
+
+// vpcEvidence is whole or nil, since a route means little without what it leads to.
+func (c *Client) vpcEvidence(ctx context.Context, id string) (*plan.VPCEvidence, error) {
+	vpc, within := &plan.VPCEvidence{NATs: map[string]plan.NATEvidence{}}, filterBy("vpc-id", id)
+	support, err := c.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &id, Attribute: types.VpcAttributeNameEnableDnsSupport})
+	if err != nil {
+		return nil, err
+	}
+	vpc.DNSSupport = aws.ToBool(orZero(support.EnableDnsSupport).Value)
+	if vpc.DNSHostnames, err = c.vpcHasHostnames(ctx, id); err != nil {
+		return nil, err
+	}
+	tables, err := c.describeNetworkTables(ctx, within)
+	if err != nil {
+		return nil, err
+	}
+	vpc.Exits = exitsOf(tables)
+	nats, err := c.describeNATs(ctx, within)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nats {
+		var ips []string
+		for _, address := range n.NatGatewayAddresses {
+			ips = append(ips, aws.ToString(address.PublicIp))
+		}
+		// A regional gateway lies in no subnet, and is left as one that cannot be followed.
+		if n.SubnetId != nil {
+			vpc.NATs[aws.ToString(n.NatGatewayId)] = plan.NATEvidence{State: string(n.State), Subnet: *n.SubnetId, PublicIPs: sortedSet(ips)}
+		}
+	}
+	endpoints, err := allPages(func(token *string) ([]types.VpcEndpoint, *string, error) {
+		out, err := c.ec2.DescribeVpcEndpoints(ctx, &ec2.DescribeVpcEndpointsInput{Filters: within, NextToken: token})
+		return orZero(out).VpcEndpoints, orZero(out).NextToken, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, endpoint := range endpoints {
+		if state := strings.ToLower(string(endpoint.State)); state == "available" || state == "pending" {
+			vpc.Endpoints = append(vpc.Endpoints, aws.ToString(endpoint.ServiceName))
+		}
+	}
+	return vpc, nil
+}
+
+func exitsOf(tables []types.RouteTable) map[string]plan.Exit {
+	exits := map[string]plan.Exit{}
+	for _, t := range tables {
+		exit := plan.Exit{Table: aws.ToString(t.RouteTableId)}
+		for _, r := range t.Routes {
+			target := aws.ToString(cmp.Or(r.NatGatewayId, r.GatewayId, r.TransitGatewayId, r.NetworkInterfaceId,
+				r.VpcPeeringConnectionId, r.CoreNetworkArn, r.LocalGatewayId, r.CarrierGatewayId))
+			dead := r.State == types.RouteStateBlackhole
+			switch {
+			case aws.ToString(r.DestinationCidrBlock) == plan.AnyIPv4:
+				exit.Target, exit.Blackhole = cmp.Or(target, "an unknown target"), dead
+			case r.DestinationIpv6CidrBlock == nil && !dead && !hasPrefix(target, "local", "vpce-"):
+				exit.Peered = true
+			}
+		}
+		for _, a := range t.Associations {
+			if a.SubnetId != nil || aws.ToBool(a.Main) {
+				exits[aws.ToString(a.SubnetId)] = exit
+			}
+		}
+	}
+	return exits
+}
+
+// groupRules reads the rules that bear on TCP.
+func (c *Client) groupRules(ctx context.Context, ids []string) (map[string][]plan.GroupRule, error) {
+	rules := map[string][]plan.GroupRule{}
+	for chunk := range slices.Chunk(ids, filterValues) {
+		groups, err := allPages(func(token *string) ([]types.SecurityGroup, *string, error) {
+			out, err := c.ec2.DescribeSecurityGroups(ctx, &ec2.DescribeSecurityGroupsInput{Filters: filterBy("group-id", chunk...), NextToken: token})
+			return orZero(out).SecurityGroups, orZero(out).NextToken, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, g := range groups {
+			rules[aws.ToString(g.GroupId)] = slices.Concat(tcpRules(g.IpPermissions, false), tcpRules(g.IpPermissionsEgress, true))
+		}
+	}
+	return rules, nil
+}
+
+func tcpRules(permissions []types.IpPermission, egress bool) (rules []plan.GroupRule) {
+	for _, p := range permissions {
+		rule := plan.GroupRule{Egress: egress, To: math.MaxUint16, Listed: len(p.PrefixListIds) > 0}
+		switch aws.ToString(p.IpProtocol) {
+		case "-1":
+		case "tcp", "6":
+			rule.From, rule.To = aws.ToInt32(p.FromPort), aws.ToInt32(p.ToPort)
+		default:
+			continue
+		}
+		for _, pair := range p.UserIdGroupPairs {
+			rule.Groups = append(rule.Groups, aws.ToString(pair.GroupId))
+		}
+		for _, r := range p.IpRanges {
+			rule.CIDRs = append(rule.CIDRs, aws.ToString(r.CidrIp))
+		}
+		for _, r := range p.Ipv6Ranges {
+			rule.CIDRs = append(rule.CIDRs, aws.ToString(r.CidrIpv6))
+		}
+		rules = append(rules, rule)
+	}
+	return rules
+}
