@@ -133,6 +133,7 @@ func TestAWSCLISubmitsARancherSpec(t *testing.T) {
 // byHand makes the cluster legacy as a person would.
 func (u user) byHand() {
 	vpc := u.aws("ec2 create-vpc --cidr-block 10.1.0.0/16 --query Vpc.VpcId --tag-specifications", "ResourceType=vpc,Tags=[{Key=Name,Value=legacy}]")
+	u.aws("ec2 modify-vpc-attribute --enable-dns-hostnames --vpc-id " + vpc)
 	gateway := u.aws("ec2 create-internet-gateway --query InternetGateway.InternetGatewayId")
 	u.aws("ec2 attach-internet-gateway --vpc-id " + vpc + " --internet-gateway-id " + gateway)
 	table := u.aws("ec2 describe-route-tables --query RouteTables[0].RouteTableId --filters Name=vpc-id,Values=" + vpc)
