@@ -17,6 +17,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUNCTIONS := api dispatch apply poll sync cleanup
 FUNCTION_ARCH ?= arm64
 FUNCTION_DIR ?= build/functions
+# Without net/rpc the linker drops the SDK's unused operations. The functions mostly wait, so inlining only adds size.
+FUNCTION_FLAGS ?= -tags lambda.norpc -gcflags=all=-l
 # MAX_FUNCTION_BYTES keeps cold starts short.
 MAX_FUNCTION_BYTES := 20000000
 
@@ -57,7 +59,7 @@ lint: ## Run go vet and golangci-lint
 functions: ## Build the Lambda functions, and check their sizes
 	@for name in $(FUNCTIONS); do \
 		out=$(FUNCTION_DIR)/$$name/bootstrap; \
-		$(RELEASE) GOOS=linux GOARCH=$(FUNCTION_ARCH) go build $(RELEASE_FLAGS) -buildvcs=false -tags lambda.norpc \
+		$(RELEASE) GOOS=linux GOARCH=$(FUNCTION_ARCH) go build $(RELEASE_FLAGS) -buildvcs=false $(FUNCTION_FLAGS) \
 			-ldflags '-s -w' -o $$out ./functions/$$name; \
 		size=$$(($$(wc -c < $$out))); echo "$$out: $$size bytes"; \
 		((size <= $(MAX_FUNCTION_BYTES))) || { echo "$$name is over $(MAX_FUNCTION_BYTES) bytes" >&2; exit 1; }; \
