@@ -106,7 +106,7 @@ func chooseAMI(g spec.NodeGroup, hardware InstanceType, was string, sameTypes bo
 }
 
 // familyOf is the family whose user data and disks a group needs. A custom image's
-// comes from the spec's amiType, else from its name.
+// comes from its name.
 func (b *builder) familyOf(amiType, imageID string) string {
 	if amiType != customAMI && amiType != "" {
 		return parseAMI(amiType).family

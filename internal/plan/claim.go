@@ -46,8 +46,8 @@ func (b *builder) mayCreate() bool {
 		}
 		b.obstruct("", "the cluster %s was deleted outside eksward%s. %s", b.Owner.Cluster, by, next)
 	case b.Desired.Imported:
-		b.obstruct("imported", "there is no cluster %s to import in account %s, region %s. Correct the name or the region, or drop imported to create it",
-			b.Owner.Cluster, b.Owner.Account, b.Owner.Region)
+		b.obstruct("imported", "there is no cluster %s to import in account %s, region %s. Run %s, then apply the spec with the right name and region, or without imported to create it",
+			b.Owner.Cluster, b.Owner.Account, b.Owner.Region, b.command("release"))
 	default:
 		return true
 	}

@@ -165,6 +165,9 @@ func (b *builder) planEndpoints() {
 			e.CIDRs = []string{openCIDR}
 		}
 	}
+	if wasOpen := b.live.PublicAccess && slices.Contains(b.live.PublicCIDRs, openCIDR); slices.Contains(e.CIDRs, openCIDR) && !wasOpen {
+		b.warn("this opens the API server's public endpoint to the whole internet; narrow it with publicAccessSources")
+	}
 	if e.Public && !e.Private && !slices.Contains(e.CIDRs, openCIDR) {
 		b.warn("the private endpoint is off, so publicAccessSources must cover the nodes' outbound addresses or they lose the API server")
 	}

@@ -14,8 +14,6 @@ type design struct {
 	spec.NodeGroup
 	types   []string
 	amiType string
-	// familyHint is the spec's amiType beside a custom image.
-	familyHint string
 	// typeInTemplate holds for one on-demand type, which can then change without a new group.
 	typeInTemplate bool
 	// users is the user's own template, if the group has one.
@@ -49,14 +47,14 @@ func (b *builder) designGroup(want spec.NodeGroup, live *LiveGroup) *design {
 	}
 	d.amiType = chooseAMI(want, hardware, was, live != nil && sameSet(d.types, b.liveTypes(live)))
 	if image != "" {
-		d.amiType, d.familyHint = customAMI, want.AMIType
+		d.amiType = customAMI
 	}
 	if !b.imageSuits(d, hardware, image, live == nil || b.wants(fieldsOf(want.Name, "imageId", "launchTemplate")...)) {
 		return nil
 	}
 	if live == nil && d.DiskSize == nil && d.users == nil {
 		d.DiskSize = new(int32(20))
-		if b.familyOf(cmp.Or(d.familyHint, d.amiType), image) == windows {
+		if b.familyOf(d.amiType, image) == windows {
 			d.DiskSize = new(int32(50))
 		}
 	}
@@ -94,6 +92,8 @@ func (b *builder) imageSuits(d *design, hardware InstanceType, imageID string, n
 		b.refuse(p.Field("arm"), "%s is not an Arm instance type. Name one, such as m7g.large, or drop arm", d.types[0])
 	case d.amiType == customAMI && imageID == "":
 		b.refuse(p.Field("amiType"), "CUSTOM needs imageId, or a launch template that has an image")
+	case imageID != "" && d.AMIType != "" && d.AMIType != customAMI:
+		b.refuse(p.Field("amiType"), "EKS takes only CUSTOM beside an image, and this group runs %s. Leave it out", imageID)
 	case d.amiType != customAMI && parseAMI(d.amiType).arm != hardware.Arm:
 		b.refuse(p.Field("amiType"), "%s does not run on %s. Choose the type for its architecture, or leave amiType out", d.amiType, d.types[0])
 	case imageID != "" && d.ReleaseVersion != "":

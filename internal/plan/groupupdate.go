@@ -19,6 +19,7 @@ func (b *builder) planLiveGroup(want spec.NodeGroup, f *family) {
 		if goal = b.goalOf(want, live); !b.checkGoal(want, live, goal) {
 			return
 		}
+		b.noteFollowing(want, live, goal)
 	}
 	stops := b.stopsOf(live.Version, goal)
 	if !b.needsDesign(want) {
@@ -240,15 +241,19 @@ func (b *builder) resizeStep(want spec.NodeGroup, live *LiveGroup) (Step, bool) 
 	}
 	call := ConfigureGroup{Name: live.Name, Min: &low, Max: &high}
 	step := Step{Action: "shrink-nodegroup", Resource: groupResource(live.Name), Subject: spec.Encode(live.CreatedAt), Sets: sets, Changes: b.changes(sets)}
+	asked, _ := strconv.Atoi(cmp.Or(b.marked(sizeMark(live.Name)), b.Memory.Applied[p.Field("desiredSize")], strconv.Itoa(int(live.Size.Min))))
+	grown := int(live.Size.Desired) > asked
 	if size != live.Size.Desired {
 		call.Desired = &size
 		step.Changes = mergeChanges(step.Changes, []Change{change(p.Field("desiredSize"), live.Size.Desired, size)})
 		step.Marks = map[string]string{sizeMark(live.Name): strconv.Itoa(int(size))}
 	}
-	if size < live.Size.Desired {
+	switch {
+	case size > live.Size.Desired && grown:
+		step.Marks[sizeMark(live.Name)] = strconv.Itoa(asked) // adding nodes does not make the autoscaler's ours to end
+	case size < live.Size.Desired:
 		step.Note = fmt.Sprintf("ends %d nodes without regard to pod disruption budgets", live.Size.Desired-size)
-		asked := cmp.Or(b.marked(sizeMark(live.Name)), b.Memory.Applied[p.Field("desiredSize")], strconv.Itoa(int(live.Size.Min)))
-		if n, _ := strconv.Atoi(asked); int(live.Size.Desired) > n {
+		if grown {
 			step.Impact, step.Note = Destructive, "something else has grown the group; this "+step.Note
 		}
 	}

@@ -51,7 +51,7 @@ func (m *Memory) Succeeded(now time.Time, sets spec.Fields, marks map[string]str
 }
 
 // Baseline takes an imported spec as applied, so that whatever differs is drift and not an order.
-func (m *Memory) Baseline(c spec.Cluster) { m.Applied = Fingerprints(spec.Flatten(c)) }
+func (m *Memory) Baseline(c spec.Cluster) { m.Applied = Fingerprints(spec.Flatten(managed(c))) }
 
 func (m *Memory) apply(p spec.Path, value string) {
 	switch {

@@ -196,7 +196,7 @@ func (b *builder) awaitForeignGroup(live *LiveGroup) {
 func (b *builder) deleteGroupStep(live *LiveGroup) Step {
 	step := Step{
 		Action: deleteGroupAction, Resource: groupResource(live.Name), Once: true, Subject: spec.Encode(live.CreatedAt),
-		Removes: []Item{{KindGroup, live.Name}}, Marks: map[string]string{sizeMark(live.Name): ""}, Note: drainNote,
+		Removes: []Item{{KindGroup, live.Name}}, Marks: map[string]string{sizeMark(live.Name): "", followedMark(live.Name): ""}, Note: drainNote,
 	}
 	if live.Status == StatusDeleting {
 		step.Await = &Handle{Kind: AwaitGroupGone, Name: live.Name}

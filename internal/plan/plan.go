@@ -35,7 +35,7 @@ func Plan(in Input) Result {
 	return b.finish()
 }
 
-// managed drops the blank lists that stand for a default, and not for "none".
+// managed drops the blank lists that stand for a default, and not for "none", and spells out what is implied.
 func managed(c spec.Cluster) spec.Cluster {
 	unset := func(list *[]string) {
 		if len(*list) == 0 {
@@ -49,6 +49,9 @@ func managed(c spec.Cluster) spec.Cluster {
 		unset(&g.Subnets)
 		unset(&g.InstanceTypes)
 		unset(&g.SpotInstanceTypes)
+		if g.SpotInstanceTypes != nil && g.RequestSpotInstances == nil {
+			g.RequestSpotInstances = new(true)
+		}
 	}
 	return c
 }

@@ -75,6 +75,10 @@ func (b *builder) planReplacement(d *design, f *family, stops []spec.Version, re
 			Note: fmt.Sprintf("EKS cannot change a group's %s, so this replaces %s: %s starts with %d nodes, and the old group goes once it is healthy",
 				strings.Join(reasons, " or "), old.Name, name, d.size().Desired),
 		}
+		if at != old.Version && d.amiType != customAMI {
+			step.Changes = mergeChanges(step.Changes, []Change{change(groupsPath.Key(d.Name).Field("version"), old.Version, at)})
+			step.Note += "; EKS creates a group only on the cluster's version"
+		}
 		id := b.createGroup(d, name, at, map[string]string{GroupTag: d.Name, ReplacesTag: old.Name}, step)
 		if id == "" {
 			return

@@ -154,7 +154,10 @@ func (r *resolver) decide(p spec.Path) {
 		r.applied.apply(p, sent)
 	}
 	applied := r.applied.Applied[p]
-	edited := fingerprint(desired) != applied
+	if applied == "" && desired == "" && !r.begun[container] && r.madeByUs(p) {
+		applied = spec.Present // its creation failed, so it was never applied; but no one else added it
+	}
+	edited := fingerprint(desired) != applied || desired == spec.Present && seen == "" && r.editedWithin(p)
 	switch {
 	case r.isWreck(p) || flying && sent == "" && desired == spec.Present:
 		r.carryOut(p)
@@ -176,6 +179,26 @@ func (r *resolver) decide(p spec.Path) {
 	default:
 		r.drift(p)
 	}
+}
+
+// madeByUs tells whether the path is a group, an add-on or a Fargate profile that carries our tag.
+func (r *resolver) madeByUs(p spec.Path) bool {
+	container, name, _ := p.Split()
+	if f := r.families[name]; container == groupsPath {
+		return f != nil && r.Owner.Owns(f.current.Tags)
+	}
+	kind := map[spec.Path]string{"addons": KindAddon, "fargateProfiles": KindProfile}[container]
+	return kind != "" && slices.Contains(r.Observed.Software.owned(r.Owner), Item{kind, name})
+}
+
+// editedWithin tells whether the user has changed anything in an element that was applied.
+func (r *resolver) editedWithin(element spec.Path) bool {
+	for p, value := range r.desired.Within(element) {
+		if value != spec.Present && fingerprint(value) != r.applied.Applied[p] {
+			return true
+		}
+	}
+	return false
 }
 
 // carryOut makes the desired value the target.

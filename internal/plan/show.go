@@ -101,10 +101,7 @@ func (b *builder) showGroup(f *family, declared *spec.NodeGroup) spec.NodeGroup 
 	}
 	g.Arm, g.GPU = declared.Arm, declared.GPU
 	if custom {
-		// Beside an image amiType only hints at its family; alone, it asks for EKS's image again.
-		if g.AMIType = declared.AMIType; g.AMIType != "" && declared.ImageID == "" && declared.LaunchTemplate == nil {
-			g.AMIType = customAMI
-		}
+		g.AMIType = customAMI
 	} else {
 		ami := parseAMI(live.AMIType)
 		if or(declared.Arm, false) {

@@ -134,7 +134,7 @@ func (b *builder) usersTemplate(p spec.Path, named spec.LaunchTemplate) (Templat
 // that the group runs, if any: what the spec leaves out stays as it is there.
 func (b *builder) managedData(d *design, was TemplateData) (TemplateData, bool) {
 	g, p := d.NodeGroup, groupsPath.Key(d.Name)
-	family := b.familyOf(cmp.Or(d.familyHint, d.amiType), g.ImageID)
+	family := b.familyOf(d.amiType, g.ImageID)
 	data := TemplateData{ImageID: g.ImageID, KeyName: g.EC2SSHKey, ResourceTags: copyOf(g.ResourceTags), Disks: copyOf(was.Disks)}
 	if d.typeInTemplate {
 		data.InstanceType = d.types[0]

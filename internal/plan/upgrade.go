@@ -215,10 +215,34 @@ func (b *builder) goalOf(g spec.NodeGroup, live *LiveGroup) spec.Version {
 		return final
 	case g.Version.Minor() > 0:
 		return g.Version
-	case g.Version == "" && b.Orders.Follow.Minor() > live.Version.Minor() && b.passesThrough(b.Orders.Follow):
+	case g.Version == "" && b.Orders.Follow.Minor() > live.Version.Minor() && b.passesThrough(b.Orders.Follow) && !b.takenBack(g, live):
 		return b.Orders.Follow
 	}
 	return live.Version
+}
+
+// followedMark holds the last followed version that a group was seen to reach.
+func followedMark(eksName string) string { return "cluster/followed " + eksName }
+
+// takenBack tells whether somebody rolled a following group back, which is the first
+// half of a rollback by hand. It stays there unless the policy is revert.
+func (b *builder) takenBack(g spec.NodeGroup, live *LiveGroup) bool {
+	return len(b.hops) == 0 && b.marked(followedMark(live.Name)) == string(b.Orders.Follow) &&
+		b.Desired.Policy.DriftAt(groupsPath.Key(g.Name).Field("version")) != spec.Revert
+}
+
+// noteFollowing remembers that a group has caught up, or says that it is being left behind.
+func (b *builder) noteFollowing(g spec.NodeGroup, live *LiveGroup, goal spec.Version) {
+	switch {
+	case live.Version == b.Orders.Follow && len(b.hops) == 0:
+		b.mark(followedMark(live.Name), string(live.Version))
+	case len(b.hops) > 0:
+		b.mark(followedMark(live.Name), "")
+	}
+	if g.Version == "" && goal.Minor() < b.finalVersion().Minor() {
+		b.warn("node group %s stays on %s while the control plane is on %s, as no submission has moved it. To upgrade it, set its version to %s",
+			g.Name, goal, b.finalVersion(), b.finalVersion())
+	}
 }
 
 // passesThrough tells whether the control plane is, or will be, on a version. A group can move only to that.

@@ -42,7 +42,7 @@ func (s *Service) newDraft(ctx context.Context, r *store.Record, sub Submission)
 		if d.current, _, err = s.store.Document(ctx, r, r.Status.Revision); err != nil {
 			return nil, err
 		}
-		if previous, err = s.store.Submission(ctx, r); err != nil {
+		if previous, err = s.startingPoint(ctx, r, sub.Document.Metadata.Revision); err != nil {
 			return nil, err
 		}
 		d.keepIdentity()
@@ -56,7 +56,11 @@ func (s *Service) newDraft(ctx context.Context, r *store.Record, sub Submission)
 	}
 	d.changed = spec.Differences(spec.Flatten(d.current.Spec), spec.Flatten(d.next.Spec))
 	d.edits = d.base == nil || len(d.changed) > 0 || d.follow != r.Orders.Follow || !maps.Equal(d.current.Metadata.Labels, d.next.Metadata.Labels)
-	if refusals := append(d.refuseMove(), s.guard(d)...); len(refusals) > 0 {
+	refusals, err := s.guard(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	if refusals = append(d.refuseMove(), refusals...); len(refusals) > 0 {
 		return nil, invalid(refusals)
 	}
 	return d, s.refuseTwin(ctx, d)
@@ -82,35 +86,61 @@ func (s *Service) targetOf(doc spec.Document) (store.Target, error) {
 	return t, nil
 }
 
+// startingPoint is what the author edited: the last submission, or the revision
+// that the document carries if get printed that since.
+func (s *Service) startingPoint(ctx context.Context, r *store.Record, carried int) (spec.Document, error) {
+	previous, err := s.store.Submission(ctx, r)
+	if err == nil && carried >= max(previous.Metadata.Revision, 1) && carried <= r.Status.Revision {
+		previous, _, err = s.store.Document(ctx, r, carried)
+	}
+	return previous, err
+}
+
 // merge applies the rule that a submission changes only what its author changed.
 func (d *draft) merge(previous spec.Document, sub Submission) (err error) {
 	d.next = d.submitted
 	version, carried := d.submitted.Spec.KubernetesVersion, sub.Document.Metadata.Revision
 	d.imports = d.submitted.Spec.Imported && (d.base == nil || !d.current.Spec.Imported && d.base.Status.Cluster == nil)
-	switch {
-	case d.imports:
+	if d.imports {
 		d.follow = ""
 		d.next.Spec, err = plan.WithoutBlanks(d.submitted.Spec)
 		return err
-	case d.base == nil || sub.Overwrite:
+	}
+	// A file that names a version which was adopted asks for the groups to follow; what get printed does not.
+	catchesUp := carried == 0 && d.follow != "" && version == d.current.Spec.KubernetesVersion
+	if sub.Overwrite || version != previous.Spec.KubernetesVersion || catchesUp {
 		d.follow = cmp.Or(version, d.follow)
-	case carried == d.base.Status.Revision:
-		if version != d.current.Spec.KubernetesVersion {
-			d.follow = cmp.Or(version, d.follow)
-		}
+	}
+	switch {
+	case d.base == nil:
+	case sub.Overwrite || carried == d.base.Status.Revision:
+		err = d.keepBlanksOut(previous)
 	default:
-		if version != previous.Spec.KubernetesVersion {
-			d.follow = cmp.Or(version, d.follow)
-		}
 		if carried != 0 {
-			d.warnings = append(d.warnings, fmt.Sprintf("the document is from revision %d and the cluster is at %d, so only what differs from the last submission is taken", carried, d.base.Status.Revision))
+			d.warnings = append(d.warnings, fmt.Sprintf("the document is from revision %d and the cluster is at %d, so only its edits are taken", carried, d.base.Status.Revision))
 		}
-		if err := d.carryEdit(previous); err != nil {
-			return err
-		}
+		err = d.carryEdit(previous)
 	}
 	d.warnOfDropped()
-	return nil
+	if d.next.Spec.Imported && !d.current.Spec.Imported {
+		d.warnings = append(d.warnings, "eksward created this cluster; with imported, deleting the record leaves it running until "+command("own", d.next.Metadata.Name))
+	}
+	return err
+}
+
+// keepBlanksOut leaves unmanaged the blanks that an import left out, even when the file is taken whole.
+func (d *draft) keepBlanksOut(previous spec.Document) error {
+	if d.base.Imported == 0 {
+		return nil
+	}
+	filled, err := plan.WithoutBlanks(d.submitted.Spec)
+	if err != nil {
+		return err
+	}
+	fields, kept, before, current := spec.Flatten(d.submitted.Spec), spec.Flatten(filled), spec.Flatten(previous.Spec), spec.Flatten(d.current.Spec)
+	maps.DeleteFunc(fields, func(p spec.Path, value string) bool { return kept[p] == "" && before[p] == value && current[p] == "" })
+	d.next.Spec, err = fields.Cluster()
+	return err
 }
 
 func (d *draft) carryEdit(previous spec.Document) (err error) {
@@ -133,8 +163,9 @@ func (d *draft) carryEdit(previous spec.Document) (err error) {
 func (d *draft) warnOfDropped() {
 	next := spec.Flatten(d.next.Spec)
 	for _, p := range spec.Differences(spec.Flatten(d.current.Spec), next) {
-		parent, _, isKey := p.Split()
-		if next[p] == "" && (!isKey || parent == "addons") && p.Root() != "policy" {
+		parent, name, isKey := p.Split()
+		follows := name == "version" && len(parent.Segments()) == 2 // a group or an add-on without one follows the cluster
+		if next[p] == "" && (!isKey || parent == "addons") && p.Root() != "policy" && !follows {
 			d.warnings = append(d.warnings, fmt.Sprintf("%s is no longer in the spec: eksward stops managing it, and leaves it as it is", p))
 		}
 	}

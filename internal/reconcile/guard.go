@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -13,7 +14,7 @@ import (
 
 // guard refuses what the deployment does not let a spec ask for. IAM holds the
 // functions to the same patterns; this says so before anything is begun.
-func (s *Service) guard(d *draft) (refusals []plan.Refusal) {
+func (s *Service) guard(ctx context.Context, d *draft) (refusals []plan.Refusal, err error) {
 	refuse := func(p spec.Path, format string, args ...any) {
 		refusals = append(refusals, plan.Refusal{Path: p, Invalid: true, Message: fmt.Sprintf(format, args...)})
 	}
@@ -36,36 +37,54 @@ func (s *Service) guard(d *draft) (refusals []plan.Refusal) {
 	for _, p := range fields.Paths() {
 		_, name, isKey := p.Split()
 		switch {
-		case isKey || fields[p] == current[p]:
-		case name == "policyArns":
+		case isKey:
+		case name == "policyArns" && fields[p] != current[p]:
 			for _, policy := range decoded[[]string](fields[p]) {
 				check(p, policy, "attachablePolicies", o.AttachablePolicies)
 			}
-		case !d.imports && slices.Contains([]string{"serviceRole", "nodeRole", "roleArn", "nodeRoleArn"}, name):
-			// An import names the roles that are in use already, and passes none.
+		case !d.imports && namesRole(p): // an import names roles that are in use already, and passes none
 			role := decoded[string](fields[p])
 			if !strings.HasPrefix(role, "arn:") {
 				role = fmt.Sprintf("arn:%s:iam::%s:role/%s", d.target.Partition, d.target.Account, role)
 			}
-			generated := strings.HasPrefix(strings.ToLower(role[strings.LastIndex(role, "/")+1:]), strings.ToLower(o.Prefix()))
-			if !generated {
+			if strings.HasPrefix(roleName(role), strings.ToLower(o.Prefix())) {
+				if ours, err := s.mayName(ctx, d, role); err != nil {
+					return nil, err
+				} else if !ours {
+					refuse(p, "%s was generated for another cluster. Leave the field out to have one generated for this one", role)
+				}
+			} else if fields[p] != current[p] {
 				check(p, role, "passableRoles", o.PassableRoles)
-			} else if !d.mayName(role, current) {
-				refuse(p, "%s was generated for another cluster. Leave the field out to have one generated for this one", role)
 			}
 		}
 	}
-	return refusals
+	return refusals, nil
 }
 
-// mayName tells whether a generated role is this record's, or one that its spec names already.
-func (d *draft) mayName(role string, current spec.Fields) bool {
-	for _, value := range current {
-		if value == spec.Encode(role) {
-			return true
+func namesRole(p spec.Path) bool {
+	_, name, isKey := p.Split()
+	return !isKey && slices.Contains([]string{"serviceRole", "nodeRole", "roleArn", "nodeRoleArn"}, name)
+}
+
+// roleName is what tells roles apart: IAM ignores case, and a path is no part of it.
+func roleName(role string) string { return strings.ToLower(role[strings.LastIndex(role, "/")+1:]) }
+
+// mayName tells whether a generated role is this record's, or was seen in use in its
+// cluster. IAM lets apply pass any generated role, so only this keeps clusters apart.
+func (s *Service) mayName(ctx context.Context, d *draft, role string) (bool, error) {
+	if d.base == nil || strings.Contains(roleName(role), d.base.ID) {
+		return d.base != nil, nil
+	}
+	seen, err := s.store.Observed(ctx, d.base.Name)
+	if err != nil || seen == nil {
+		return false, err
+	}
+	for p, value := range spec.Flatten(*seen) {
+		if namesRole(p) && roleName(decoded[string](value)) == roleName(role) {
+			return true, nil
 		}
 	}
-	return d.base != nil && strings.Contains(role, d.base.ID)
+	return false, nil
 }
 
 func decoded[T any](field string) (value T) {

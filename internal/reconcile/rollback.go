@@ -82,6 +82,16 @@ func (s *Service) rehearseRollback(ctx context.Context, name string) (*pass, err
 		return nil, err
 	}
 	p.plan()
+	// An upgrade from before the import, or one that no pass saw, is in EKS's own records.
+	if c := p.result.Cluster; c != nil && c.RollbackUntil.IsZero() {
+		upgraded, err := p.client.UpgradedAt(ctx)
+		if err != nil {
+			return nil, upstream(p.rec, err)
+		}
+		if !upgraded.IsZero() {
+			c.RollbackUntil = upgraded.Add(plan.RollbackWindow)
+		}
+	}
 	if err := p.mayRollBack(); err != nil {
 		return nil, err
 	}
@@ -107,10 +117,9 @@ func (p *pass) mayRollBack() error {
 	switch {
 	case busy || c.Status != plan.StatusActive:
 		return refusef(Conflict, "the control plane of %s is being changed, which cannot be stopped. Run %s now, and roll back when that has ended", name, command("pause", name))
-	// Of an imported cluster's past only EKS knows, so there it is left to judge.
-	case c.RollbackUntil.IsZero() && (p.rec.Imported == 0 || p.rec.Orders.Rollback == c.Version):
+	case c.RollbackUntil.IsZero():
 		return refusef(Conflict, "EKS only takes back an upgrade of the last seven days, and %s has had none to %s", name, c.Version)
-	case !c.RollbackUntil.IsZero() && p.now().After(c.RollbackUntil):
+	case p.now().After(c.RollbackUntil):
 		return refusef(Conflict, "EKS's window for rolling %s back closed at %s. The only way is forward", name, c.RollbackUntil.Format(time.RFC3339))
 	case offer < 0:
 		return refusef(Conflict, "EKS no longer offers %s, so %s cannot go back to it", to, name)

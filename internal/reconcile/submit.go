@@ -120,7 +120,6 @@ func (s *Service) accept(r *store.Record, tx *store.Tx, d *draft, actor string, 
 	} else {
 		tx.Stamp(from.item)
 	}
-	tx.PutSubmission(d.submitted)
 	if d.edits {
 		tx.AddRevision(d.next, store.Revision{Author: actor, Source: "submission", Changed: d.changed})
 		tx.Log(store.Event{Type: eventAccepted, Actor: actor, Message: fmt.Sprintf("revision %d accepted", r.Status.Revision)})
@@ -128,6 +127,7 @@ func (s *Service) accept(r *store.Record, tx *store.Tx, d *draft, actor string, 
 			tx.Log(store.Event{Type: eventWarning, Message: warning})
 		}
 	}
+	tx.PutSubmission(d.submitted)
 	r.Status.SetCondition(s.now(), store.Accepted, store.True, "Accepted", "")
 	if r.Deletion != nil {
 		tx.Log(store.Event{Type: eventCommand, Actor: actor, Message: "the deletion is called off"})

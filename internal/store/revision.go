@@ -43,7 +43,11 @@ func (s *Store) History(ctx context.Context, r *Record, after, limit int) ([]Rev
 }
 
 // PutSubmission keeps what the author sent, for the next submission to be compared with.
-func (tx *Tx) PutSubmission(d spec.Document) { tx.putBlob(tx.record.own("submission"), d) }
+// It carries the revision in force.
+func (tx *Tx) PutSubmission(d spec.Document) {
+	d.Metadata.Revision = tx.record.Status.Revision
+	tx.putBlob(tx.record.own("submission"), d)
+}
 
 // Submission reads the last accepted submission.
 func (s *Store) Submission(ctx context.Context, r *Record) (spec.Document, error) {
