@@ -79,6 +79,8 @@ func (s *simulation) setKey(container spec.Path, key string) {
 
 func (s *simulation) toggleGroup(name string) {
 	fields := map[string]any{"nodegroupName": name, "minSize": 1, "maxSize": 4, "desiredSize": 1, "instanceType": "t3.medium", "requestSpotInstances": false}
+	// What is in a map before the spec manages it stays, so these are managed from the start.
+	fields["labels"], fields["tags"], fields["resourceTags"] = struct{}{}, struct{}{}, struct{}{}
 	if s.givenRoles {
 		fields["nodeRole"] = chaosRoles + "nodes"
 	}

@@ -170,7 +170,7 @@ func TestSomebodyElsesClusterOfTheSameNameIsNeitherChangedNorDeleted(t *testing.
 	r := refereed(t, 0.1)
 	r.check(r.createOutside("shop"))
 	r.Advance(5 * time.Minute)
-	r.submit(sweepGiven)
+	r.submit(given + "tags: {team: shop}")
 	r.finish(store.Blocked)
 	r.says(r.status("shop").Message, "eksward did not create it")
 	r.consentToDeletion()

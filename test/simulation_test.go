@@ -132,6 +132,9 @@ func (s *simulation) judge() (*store.Record, spec.Fields) {
 func (s *simulation) run() {
 	s.t.Helper()
 	s.check(s.createOutside("shop-2"))
+	if s.seed%10 == 5 {
+		s.squat()
+	}
 	if s.chance(0.5) {
 		s.changeWeather()
 	}

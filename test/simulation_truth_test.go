@@ -90,6 +90,7 @@ func managedBy(wanted, values spec.Fields) spec.Fields {
 	for p, value := range values {
 		parent, name, isKey := p.Split()
 		switch {
+		case strings.Contains(name, "auditors") && wanted[p] == "": // it may be older than the spec's list, and then it stays
 		case isKey && (wanted[p] != "" || wanted[parent] != "" && parent != "addons"), // an add-on that is dropped keeps running
 			!isKey && wanted[p] != "" && slices.Contains(truthFields, name):
 			kept[p] = value
