@@ -57,7 +57,8 @@ func textIn(item map[string]types.AttributeValue, name string) string {
 // http sends a raw request to the API.
 func (w *world) http(method, path, body string) (int, string) {
 	w.t.Helper()
-	resp := must(w.RoundTrip(must(http.NewRequestWithContext(w.ctx, method, sandbox.Endpoint+path, strings.NewReader(body)))(w.t)))(w.t)
+	resp, err := w.RoundTrip(must(http.NewRequestWithContext(w.ctx, method, sandbox.Endpoint+path, strings.NewReader(body)))(w.t))
+	w.check(err)
 	defer func() { _ = resp.Body.Close() }()
 	return resp.StatusCode, string(must(io.ReadAll(resp.Body))(w.t))
 }

@@ -32,7 +32,7 @@ func (s *Service) Poll(ctx context.Context, in statemachine.Payload) (statemachi
 				break
 			}
 			if err != nil || progress.State != eksops.Running {
-				return again(r), nil
+				return again(r), nil //nolint:nilerr // apply meets the same error, and can say so in the status
 			}
 		}
 		return s.pollAfter(r, pace(time.Duration(in.Wait)*time.Second, client.Throttles() > throttles)), nil

@@ -70,7 +70,7 @@ func observedSpec(r *rig) {
 	}
 	c := r.document(`{region: eu-west-1, kubernetesVersion: "1.30", loggingTypes: [], tags: {}, privateAccess: false,
   nodeGroups: [{nodegroupName: apps, minSize: 0, maxSize: 3, labels: {blank: ""}}]}`).Spec
-	r.equal("the spec", string(spec.Encode(*observe(&c))), string(spec.Encode(c)))
+	r.equal("the spec", spec.Encode(*observe(&c)), spec.Encode(c))
 
 	c.NodeGroups[0].UserData = noise(0, 500_000)
 	r.equal("the group of an oversized spec", observe(&c).NodeGroups[0].UserData, "")
