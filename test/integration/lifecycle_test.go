@@ -31,6 +31,7 @@ type lifecycle struct {
 	cli      shell
 	states   *sfn.Client
 	from, to string
+	stopped  string // the execution that the test aborts
 }
 
 func TestLifecycle(t *testing.T) {
@@ -58,7 +59,12 @@ func TestLifecycle(t *testing.T) {
 	equal(t, "what moto holds", l.inventory(), before)
 
 	eventually(t, "no execution runs", func() bool { return len(l.executions(sfntypes.ExecutionStatusRunning)) == 0 })
-	equal(t, "failed executions", len(l.executions(sfntypes.ExecutionStatusFailed)), 0)
+	for _, e := range l.executions(sfntypes.ExecutionStatusFailed) {
+		out := check(l.states.DescribeExecution(t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: e.ExecutionArn}))(t)
+		t.Logf("%s failed: %s", *e.Name, encode(t, out))
+		// Stopping an execution races with its Task in moto, so that one may end either way.
+		equal(t, "the only execution that may fail", *e.Name, l.stopped)
+	}
 	for _, name := range wiring.Functions {
 		f := d.function(hubStack + "-" + name)
 		t.Logf("%s: %d invocations", f.name, f.invocations.Load())
@@ -183,6 +189,7 @@ func (l *lifecycle) abortFirstExecution(submit func()) {
 	equal(l.T, "running executions", len(running), 1)
 	e := check(l.states.DescribeExecution(l.Context(), &sfn.DescribeExecutionInput{ExecutionArn: running[0].ExecutionArn}))(l.T)
 	check(l.states.StopExecution(l.Context(), &sfn.StopExecutionInput{ExecutionArn: e.ExecutionArn}))(l.T)
+	l.stopped = *e.Name
 	// moto raises no events about executions.
 	check(0, l.raise("aws.states", "Step Functions Execution Status Change", encode(l.T, map[string]string{
 		"executionArn": *e.ExecutionArn, "stateMachineArn": l.machine, "name": *e.Name, "status": "ABORTED", "input": *e.Input,
