@@ -80,6 +80,10 @@ func (b *builder) add(s Step) string {
 	if s.Changes == nil {
 		s.Changes = []Change{}
 	}
+	if b.Result.Steps == nil {
+		const stepsPerGroup = 3 // steps are large, so growing the list is costly
+		b.Result.Steps = make([]Step, 0, 8+stepsPerGroup*len(b.Desired.NodeGroups))
+	}
 	b.index[s.ID] = len(b.Result.Steps)
 	b.Result.Steps = append(b.Result.Steps, s)
 	return s.ID
@@ -202,7 +206,7 @@ func sameSet(a, b []string) bool { return slices.Equal(sorted(a), sorted(b)) }
 
 // sorted returns a sorted copy without duplicates, which is never nil.
 func sorted(list []string) []string {
-	out := append([]string{}, list...)
+	out := append(make([]string, 0, len(list)), list...)
 	slices.Sort(out)
 	return slices.Compact(out)
 }

@@ -199,8 +199,12 @@ func (b *builder) planGroupConfig(want spec.NodeGroup, live *LiveGroup) {
 }
 
 func (b *builder) configCall(want spec.NodeGroup, live *LiveGroup, sets spec.Fields) ConfigureGroup {
-	p := groupsPath.Key(want.Name)
 	call := ConfigureGroup{Name: live.Name}
+	if len(sets) == 0 {
+		call.SetLabels = map[string]string{}
+		return call
+	}
+	p := groupsPath.Key(want.Name)
 	call.SetLabels, call.RemoveLabels = mapEdits(p.Field("labels"), sets, want.Labels, live.Labels)
 	for _, t := range want.Taints {
 		if sets[p.Field("taints").Key(t.Identity())] != "" {

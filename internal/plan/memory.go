@@ -78,9 +78,10 @@ func (m Memory) clone() Memory {
 }
 
 func copyOf[M ~map[K]V, K comparable, V any](m M) M {
-	out := make(M, len(m))
-	maps.Copy(out, m)
-	return out
+	if len(m) == 0 {
+		return M{}
+	}
+	return maps.Clone(m)
 }
 
 // expire drops the times that no longer matter.

@@ -119,6 +119,9 @@ func (r *resolver) forget() {
 }
 
 func (r *resolver) inWhole(p spec.Path) bool {
+	if len(r.whole) == 0 {
+		return false
+	}
 	parent, _, _ := p.Split()
 	return underAny(r.whole, parent)
 }
@@ -162,7 +165,7 @@ func (r *resolver) decide(p spec.Path) {
 	case r.isWreck(p) || flying && sent == "" && desired == spec.Present:
 		r.carryOut(p)
 	case desired == seen:
-		if !flying {
+		if !flying && edited {
 			r.applied.apply(p, fingerprint(desired))
 		}
 	case isDesiredSize(p) && !edited && (!flying || r.landed[p]):

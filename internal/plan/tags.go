@@ -39,6 +39,9 @@ func (b *builder) splitForeign(sets spec.Fields) (declared, foreign spec.Fields)
 }
 
 func (b *builder) removesForeign(sets spec.Fields) bool {
+	if len(b.reverts) == 0 {
+		return false
+	}
 	_, foreign := b.splitForeign(sets)
 	return len(foreign) > 0
 }

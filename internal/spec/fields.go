@@ -78,7 +78,7 @@ func (f Fields) add(p Path, v reflect.Value) {
 	case isKeyedList(t):
 		f[p] = Present
 		for i := range v.Len() {
-			id, _ := reflect.TypeAssert[identified](v.Index(i))
+			id, _ := reflect.TypeAssert[identified](v.Index(i).Addr())
 			element := p.Key(id.Identity())
 			f[element] = Present
 			f.add(element, v.Index(i))
@@ -106,6 +106,11 @@ func encodeValue(v reflect.Value) string {
 // decodeValue is the reverse of encodeValue.
 func decodeValue(text string, v reflect.Value) error {
 	switch v.Type() {
+	case reflect.TypeFor[bool]():
+		if text == "true" || text == "false" {
+			v.SetBool(text == "true")
+			return nil
+		}
 	case reflect.TypeFor[int32]():
 		if n, err := strconv.ParseInt(text, 10, 32); err == nil {
 			v.SetInt(n)
@@ -160,7 +165,14 @@ func Encode(value any) string {
 }
 
 // Paths lists the paths, each container before what it holds.
-func (f Fields) Paths() []Path { return slices.Sorted(maps.Keys(f)) }
+func (f Fields) Paths() []Path {
+	if len(f) == 0 {
+		return nil
+	}
+	paths := slices.AppendSeq(make([]Path, 0, len(f)), maps.Keys(f))
+	slices.Sort(paths)
+	return paths
+}
 
 // Remove deletes a path and all within it.
 func (f Fields) Remove(p Path) {
@@ -242,19 +254,22 @@ func (a assembly) fillElements(p Path, v reflect.Value) error {
 	if t.Kind() == reflect.Map {
 		v.Set(reflect.MakeMap(t))
 	} else {
-		v.Set(reflect.MakeSlice(t, 0, len(a.elements[p])))
+		v.Set(reflect.MakeSlice(t, len(a.elements[p]), len(a.elements[p])))
 	}
 	slices.Sort(a.elements[p])
-	for _, path := range a.elements[p] {
+	for i, path := range a.elements[p] {
 		_, key, _ := path.Split()
-		element := reflect.New(t.Elem()).Elem()
+		var element reflect.Value
+		if t.Kind() == reflect.Map {
+			element = reflect.New(t.Elem()).Elem()
+		} else {
+			element = v.Index(i)
+		}
 		if err := a.fill(path, element); err != nil {
 			return err
 		}
 		if t.Kind() == reflect.Map {
 			v.SetMapIndex(reflect.ValueOf(key), element)
-		} else {
-			v.Set(reflect.Append(v, element))
 		}
 	}
 	return nil
