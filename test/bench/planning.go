@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -47,7 +46,7 @@ func planning(options) []row {
 	defer debug.SetGCPercent(debug.SetGCPercent(100)) // as in a function
 	// The cases take turns, so that a change in the computer's load meets them all.
 	var samples [4]sample
-	for range 21 {
+	for range 11 {
 		for i, in := range inputs {
 			samples[i].add(planTime(in).Seconds() * 1e3)
 		}
@@ -65,8 +64,7 @@ func planning(options) []row {
 
 // planTime is the CPU time of one plan, the garbage collector's share included.
 func planTime(in plan.Input) time.Duration {
-	const plans = 10
-	runtime.GC()
+	const plans = 30 // enough for several collections
 	began := cpuTime()
 	for range plans {
 		plan.Plan(in)
