@@ -276,7 +276,10 @@ func (r *referee) harms(c *sim.Request) (harms []string) {
 	case "DeletePodIdentityAssociation":
 		return []string{"delete-pod-identity"}
 	case "DeleteFargateProfile":
-		return []string{"delete-fargate-profile"}
+		runs := func(p ekssim.FargateProfile) bool { return p.Name == child && p.Status == "ACTIVE" }
+		if slices.ContainsFunc(r.before.FargateProfiles, runs) {
+			return []string{"delete-fargate-profile"}
+		}
 	case "DeleteOpenIDConnectProvider":
 		return []string{"delete-oidc-provider"}
 	case "DeleteQueue":

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
 	"github.com/eksward/eksward/internal/api/routes"
@@ -228,5 +229,30 @@ func TestAnAddonStaysInTheInventoryUntilItsClusterHasGone(t *testing.T) {
 	for r.record().Live() {
 		r.Advance(time.Minute)
 		r.judgeInventory()
+	}
+}
+
+func TestANameThatIsTakenBetweenTwoPollsEndsTheWaitAndLeaksNothing(t *testing.T) {
+	for _, deleter := range []string{"eksward", "console"} {
+		t.Run(deleter, func(t *testing.T) {
+			r := refereed(t, 0.1)
+			r.apply("{}")
+			r.consentToDeletion()
+			if deleter == "console" {
+				must(r.eks().DeleteCluster(r.ctx, &eks.DeleteClusterInput{Name: aws.String("shop")}))(t)
+			} else {
+				r.command(routes.Delete, "shop")
+			}
+			for r.createOutside("shop") != nil {
+				r.Advance(100 * time.Millisecond)
+			}
+			if deleter == "console" {
+				r.finish(store.Blocked)
+				r.command(routes.Delete, "shop")
+			}
+			if r.finish(store.Deleted); r.cluster("shop").Status != "ACTIVE" {
+				t.Error("the new cluster of the name was not left alone")
+			}
+		})
 	}
 }

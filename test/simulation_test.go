@@ -57,7 +57,7 @@ type lastWish struct {
 	deletion, mayBeRejected bool
 }
 
-func simulationWorld(t *testing.T, seed uint64, slowdown float64) *referee {
+func simulationWorld(t testing.TB, seed uint64, slowdown float64) *referee {
 	w := newWorld(t, sandbox.Options{Seed: seed, Slowdown: slowdown, Log: io.Discard})
 	w.check(w.StandIn([]spec.Document{w.parse(simulationStandIns)}))
 	return newReferee(w)
@@ -252,7 +252,7 @@ func (s *simulation) endWhereBAloneDoes() {
 	if s.record().Status.Phase != store.Active {
 		s.fail("A then B: the record is not Active")
 	}
-	alone := simulationWorld(s.t.(*testing.T), s.seed, 0.02)
+	alone := simulationWorld(s.t, s.seed, 0.02)
 	alone.apply(spec.Encode(doc))
 	b := spec.Flatten(doc.Spec)
 	manages := func(truth spec.Fields) spec.Fields {
@@ -277,7 +277,7 @@ func (s *simulation) leaveNothing() {
 	if s.calm(0); s.record().Live() {
 		s.fail("deletion: it has not ended")
 	}
-	untouched := simulationWorld(s.t.(*testing.T), s.seed, 1)
+	untouched := simulationWorld(s.t, s.seed, 1)
 	s.check(untouched.createOutside("shop-2"))
 	untouched.Advance(15 * time.Minute)
 	kinds := func(w *world) map[string]int {
@@ -292,16 +292,11 @@ func (s *simulation) leaveNothing() {
 	}
 }
 
-// pinnedSeeds have each found a bug.
-var pinnedSeeds = []uint64{}
-
 // simulationSeeds reads EKSWARD_SEEDS, such as 7 or 1-50,90.
 func simulationSeeds(t *testing.T) (seeds []uint64) {
 	ranges := "1-6"
 	if soaking {
 		ranges = "1-1000"
-	} else if os.Getenv("EKSWARD_SEEDS") == "" {
-		seeds = slices.Clone(pinnedSeeds)
 	}
 	for part := range strings.SplitSeq(cmp.Or(os.Getenv("EKSWARD_SEEDS"), ranges), ",") {
 		from, to, _ := strings.Cut(part, "-")

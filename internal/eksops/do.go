@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +81,10 @@ func (c *Client) deletionProgress(h plan.Handle, status string, issues []plan.Is
 	recent := err == nil && c.now().Sub(deleted) < staleFailure
 	if !recent && (status == plan.StatusFailed || status == plan.StatusDeleteFailed) {
 		return failedWith(status, issues)
+	}
+	// Nothing comes back from being deleted, so this is another that has taken the name between two polls.
+	if !recent && slices.Contains([]string{plan.StatusCreating, plan.StatusActive, plan.StatusUpdating, plan.StatusDegraded, plan.StatusCreateFailed}, status) {
+		return Progress{State: Succeeded}
 	}
 	return Progress{State: Running}
 }

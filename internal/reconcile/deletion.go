@@ -145,9 +145,11 @@ func (s *Service) bury(r *store.Record, tx *store.Tx, message string) {
 
 // lost tells whether a cluster that the record managed is there and is not its
 // own. It may still stand on the record's network and roles, so nothing is deleted.
+// A later cluster that has only taken the name is no reason to leave those behind.
 func (p *pass) lost() bool {
 	c := p.observed.Cluster
-	return c != nil && !p.owner(p.rec).Owns(c.Tags) && p.work.Memory.Marks[plan.MarkCreated] != ""
+	return c != nil && !p.owner(p.rec).Owns(c.Tags) && p.work.Memory.Marks[plan.MarkCreated] != "" &&
+		(p.work.Born.IsZero() || p.work.Born.Equal(c.CreatedAt))
 }
 
 // expecting tells whether something may have been created that the last read does not show. A blank kind is any.

@@ -118,6 +118,9 @@ func (p *pass) observe(ctx context.Context, depth eksops.Depth) error {
 		return err
 	}
 	p.observed, p.work.Scan, p.work.Unread, p.full = observed, false, nil, p.full || depth != eksops.Light
+	if c := observed.Cluster; c != nil && p.owner(p.rec).Owns(c.Tags) {
+		p.work.Born = c.CreatedAt
+	}
 	if p.rec.Recreate && observed.Cluster == nil && !p.teardown {
 		p.work.Memory.Recreate()
 	}

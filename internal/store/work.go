@@ -23,6 +23,8 @@ type Work struct {
 	Inventory []Owned        `json:"inventory,omitzero"`
 	// Baseline is the revision that an import took as applied.
 	Baseline int `json:"baseline,omitzero"`
+	// Born is when the cluster that last carried the record's tag was created.
+	Born time.Time `json:"born,omitzero"`
 	// Scan asks the next observation to look for updates that no status shows.
 	Scan bool `json:"scan,omitzero"`
 	// ForeignEnded is when somebody else's operation last ended.
