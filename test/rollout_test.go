@@ -2,6 +2,7 @@ package test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -86,6 +87,30 @@ func TestASoakEndsWithAFreshLook(t *testing.T) {
 		t.Errorf("the canary did not soak again: %+v", r.Waves)
 	}
 	w.wantFleetOn("1.35", "canary-1", "prod-1")
+}
+
+func TestACanaryThatFailsLateHaltsTheExampleRollout(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	var texts []string
+	for _, name := range []string{"canary-1", "staging-1", "prod-1"} {
+		texts = append(texts, strings.Replace(fleetSpec(name, ""), "labels: {", "labels: {team: shop, ", 1))
+	}
+	w.createFleet(texts...)
+	doc := must(spec.Parse([]byte(example(t, "rollout.yaml"))))(t).Rollouts[0]
+	doc.Metadata.Name = "up"
+	must(w.api.StartRollout(w.ctx, doc))(t)
+	w.Advance(4 * time.Hour)
+	w.wantFleetOn("1.35", "canary-1", "staging-1")
+	w.fault(sim.Fault{Kind: ekssim.FaultDegrade, Resource: "canary-1"})
+	w.says(w.awaitRollout(store.RolloutHalted).Message, "canary-1 is unhealthy")
+	w.clearFaults()
+	must(w.api.ResumeRollout(w.ctx, "up"))(t)
+	w.Advance(25 * time.Hour)
+	w.wantFleetOn("1.34", "prod-1")
+	must(w.api.ApproveRollout(w.ctx, "up", "prod"))(t)
+	w.awaitRollout(store.RolloutCompleted)
+	w.wantFleetOn("1.35", "prod-1")
 }
 
 func TestAWavesApprovalIsUsedOnce(t *testing.T) {

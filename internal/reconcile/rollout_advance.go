@@ -81,12 +81,14 @@ func (a *advance) run(ctx context.Context) error {
 
 func (a *advance) wave() *store.WaveStatus { return &a.r.Waves[a.r.At] }
 
-// watched lists the clusters whose trouble halts the rollout: the wave's, or until that starts, those of the wave before.
-func (a *advance) watched() []store.Member {
-	if a.wave().Started.IsZero() && a.r.At > 0 {
-		return a.r.Waves[a.r.At-1].Clusters
+// watched lists the clusters whose trouble halts the rollout: those of every wave that has started.
+func (a *advance) watched() (members []*store.Member) {
+	for _, w := range a.r.Waves[:a.r.At+1] {
+		for i := 0; i < len(w.Clusters) && !w.Started.IsZero(); i++ {
+			members = append(members, &w.Clusters[i])
+		}
 	}
-	return a.wave().Clusters
+	return members
 }
 
 func countOf(members []store.Member, state store.MemberState) (n int) {
@@ -102,7 +104,7 @@ func countOf(members []store.Member, state store.MemberState) (n int) {
 func (a *advance) work(ctx context.Context) (passed bool, err error) {
 	r, w := a.r, a.wave()
 	switch {
-	case countOf(a.watched(), store.MemberFailed) > 0:
+	case slices.ContainsFunc(a.watched(), func(m *store.Member) bool { return m.State == store.MemberFailed }):
 		r.Phase, r.Message = store.RolloutRunning, "looking again at the clusters that failed; no other starts until they are well"
 		return false, nil
 	case !w.Started.IsZero():

@@ -39,9 +39,7 @@ func (a *advance) read(ctx context.Context, m *store.Member) (*store.Record, err
 // watch follows the clusters that have had their turn.
 func (a *advance) watch(ctx context.Context) error {
 	a.unsettled = 0
-	members := a.watched()
-	for i := range members {
-		m := &members[i]
+	for _, m := range a.watched() {
 		if m.State == store.MemberSkipped && m.Held {
 			if err := a.letGo(ctx, m); err != nil {
 				return err
