@@ -96,7 +96,11 @@ func TestAnotherClustersRoleCannotBeSmuggledIn(t *testing.T) {
 		return given + "nodeGroups: [{nodegroupName: apps}, {nodegroupName: new, nodeRole: " + role + "}]"
 	}
 	w.refused(both(theirs), "another cluster")
-	w.apply(both("'" + w.group("shop", "apps").NodeRole + "'"))
+	ours := "'" + w.group("shop", "apps").NodeRole + "'"
+	w.apply(both(ours))
+	w.command(routes.Release, "shop")
+	w.refused(imported+both(theirs), "not seen in use")
+	w.apply(imported + both(ours))
 }
 
 func TestSpotTypesAloneAskForSpotAndTheReplacementShowsItsVersion(t *testing.T) {

@@ -79,12 +79,30 @@ func (s *Service) mayName(ctx context.Context, d *draft, role string) (bool, err
 	if err != nil || seen == nil {
 		return false, err
 	}
-	for p, value := range spec.Flatten(*seen) {
+	return usesRole(spec.Flatten(*seen), role), nil
+}
+
+func usesRole(seen spec.Fields, role string) bool {
+	for p, value := range seen {
 		if namesRole(p) && roleName(decoded[string](value)) == roleName(role) {
-			return true, nil
+			return true
 		}
 	}
-	return false, nil
+	return false
+}
+
+// guardImport refuses the generated roles that an import names and its cluster does not use. A revert would pass them.
+func (s *Service) guardImport(d *draft, seen spec.Fields) (refusals []plan.Refusal) {
+	fields := spec.Flatten(d.next.Spec)
+	for _, p := range fields.Paths() {
+		if !d.imports || !namesRole(p) {
+			continue
+		}
+		if role := decoded[string](fields[p]); strings.HasPrefix(roleName(role), strings.ToLower(s.settings.Prefix())) && !usesRole(seen, role) {
+			refusals = append(refusals, plan.Refusal{Path: p, Invalid: true, Message: role + " is a generated role, and was not seen in use in this cluster. Leave the field out"})
+		}
+	}
+	return refusals
 }
 
 func decoded[T any](field string) (value T) {

@@ -129,6 +129,9 @@ func (s *Service) vet(ctx context.Context, d *draft) error {
 	}
 	p, err := s.rehearse(ctx, d, "")
 	if err != nil {
+		if len(s.guardImport(d, nil)) > 0 {
+			return err
+		}
 		s.log.InfoContext(ctx, "the submission is accepted without a look at AWS", "cluster", d.next.Metadata.Name, "error", err)
 		return nil
 	}
@@ -142,7 +145,7 @@ func (s *Service) vet(ctx context.Context, d *draft) error {
 		standing := plan.Plan(in).Refusals
 		refusals = slices.DeleteFunc(refusals, func(r plan.Refusal) bool { return slices.Contains(standing, r) })
 	}
-	if len(refusals) > 0 {
+	if refusals = append(refusals, s.guardImport(d, p.result.Seen)...); len(refusals) > 0 {
 		return invalid(refusals)
 	}
 	return nil
