@@ -134,6 +134,14 @@ func TestSubmitterGetsAnAdministratorsEntryForTheRoleWithItsPath(t *testing.T) {
 	equal(t, "author", must(w.api.History(w.ctx, "shop"))(t)[0].Author, "arn:aws:sts::111122223333:assumed-role/Platform/ada")
 }
 
+func TestFirstExampleTakesTheDeploymentsRegion(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sandbox.Options{Region: "eu-west-1"})
+	s := w.apply(example(t, "first.yaml"))
+	equal(t, "region", s.Region, "eu-west-1")
+	equal(t, "the group", w.group("shop", "apps").Status, "ACTIVE")
+}
+
 func TestDefaultsAtCreation(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

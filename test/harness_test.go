@@ -259,4 +259,13 @@ func (w *world) fault(f sim.Fault) {
 	w.check(w.AddFault(f))
 }
 
+// skip lets a long time pass cheaply: the schedule runs only at its end.
+func (w *world) skip(d time.Duration) {
+	w.t.Helper()
+	w.fault(sim.Fault{Kind: sandbox.FaultMissSchedule})
+	w.Advance(d)
+	w.Do(func() { w.ClearFaults(sandbox.FaultMissSchedule) })
+	w.Advance(15 * time.Minute)
+}
+
 func (w *world) clearFaults() { w.Do(func() { w.ClearFaults() }) }

@@ -60,7 +60,7 @@ func TestImportEndsActiveAndWritesNothing(t *testing.T) {
 	w.apply(imported + "network: {nat: none}")
 	equal(t, "a deletion only releases", must(w.api.PlanDelete(w.ctx, "shop"))(t).Releases, true)
 	w.says(w.remove("shop").Message, "released")
-	w.Advance(31 * 24 * time.Hour)
+	w.skip(31 * 24 * time.Hour)
 	w.wantNoWrites(0)
 	equal(t, "the cluster", w.cluster("shop").Status, "ACTIVE")
 	_, err := w.api.Status(w.ctx, "shop")

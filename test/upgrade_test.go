@@ -172,7 +172,7 @@ func TestRollbackTakesNodesBackFirstAndOnlyOnce(t *testing.T) {
 	must(w.api.Submit(w.ctx, w.parse(file), true, nil))(t)
 	w.await("shop", store.Active)
 	equal(t, "versions after --overwrite", w.versions("shop"), "1.36 apps=1.36")
-	w.Advance(8 * 24 * time.Hour)
+	w.skip(8 * 24 * time.Hour)
 	_, err = w.api.Command(w.ctx, routes.Rollback, "shop", nil)
 	w.says(fmt.Sprint(err), "window")
 }

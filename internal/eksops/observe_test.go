@@ -69,7 +69,7 @@ func TestWhatTheSpecNamesAndAWSLacksIsAbsent(t *testing.T) {
 	r.equal([]any{len(o.Subnets), o.Subnets[rigSubnets[0]].VPC, len(o.Templates)}, []any{1, r.vpc, 0})
 	r.equal(o.Catalog.Images, map[string]plan.Image{image: {Name: "ours", Arm: true, RootDevice: "/dev/sda1"}})
 	r.equal(o.Catalog.InstanceTypes, map[string]plan.InstanceType{
-		"t3.medium": {}, "m7g.large": {Arm: true}, "g5.xlarge": {NVIDIA: true}, "inf2.xlarge": {Neuron: true},
+		"t3.medium": {}, "t4g.medium": {Arm: true}, "m7g.large": {Arm: true}, "g5.xlarge": {NVIDIA: true}, "inf2.xlarge": {Neuron: true},
 	})
 }
 
