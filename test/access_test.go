@@ -173,7 +173,9 @@ func TestAPodIdentitysRoleFollowsItsPolicies(t *testing.T) {
 		return given + "podIdentities: [{namespace: shop, serviceAccount: api, " + rest + "}]"
 	}
 	w.create(with("policyArns: [arn:aws:iam::aws:policy/AWSXrayWriteOnlyAccess]"))
-	w.apply(with("policyArns: [arn:aws:iam::aws:policy/CloudWatchAgentServerPolicy]"))
+	w.submit(with("policyArns: [arn:aws:iam::aws:policy/CloudWatchAgentServerPolicy]"))
+	w.await("shop", store.Blocked)
+	w.approve("shop")
 	generated := w.liveIdentity("api").RoleARN
 	if role, _ := w.liveRole(generated); !role.HasPolicy("CloudWatchAgentServerPolicy") || role.HasPolicy("AWSXrayWriteOnlyAccess") || w.liveAddon("eks-pod-identity-agent").Name == "" {
 		t.Errorf("the role is %+v, and the add-ons %+v", role, w.cluster("shop").Addons)

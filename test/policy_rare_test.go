@@ -58,7 +58,10 @@ func TestAPodIdentityTakesAnotherRoleInPlace(t *testing.T) {
 	}
 	w.create(with("first"))
 	before := w.liveIdentity("api")
-	w.create(with("second"))
+	w.check(w.StandIn([]spec.Document{w.parse(with("second"))}))
+	w.submit(with("second"))
+	w.await("shop", store.Blocked)
+	w.approve("shop")
 	if after := w.liveIdentity("api"); after.ID != before.ID || after.RoleARN != softwareRoles+"second" {
 		t.Errorf("the association was %+v, and is %+v", before, after)
 	}

@@ -135,7 +135,8 @@ func orElse(list []string, fallback ...string) []string {
 
 // AddonPolicies are the AWS policies that EKS recommends for the usual add-ons. A pod's role may always have them.
 var AddonPolicies = []string{
-	"AmazonEKS_CNI_Policy", "service-role/AmazonEBSCSIDriverPolicy", "AmazonEBSCSIDriverPolicyV2",
+	"AmazonEKS_CNI_Policy", "service-role/AmazonEBSCSIDriverPolicy",
+	"AmazonEBSCSIDriverPolicyV2", "service-role/AmazonEBSCSIDriverPolicyV2", // sources disagree on its path
 	"service-role/AmazonEFSCSIDriverPolicy", "CloudWatchAgentServerPolicy", "AWSXrayWriteOnlyAccess",
 }
 

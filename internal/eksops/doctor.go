@@ -28,6 +28,7 @@ type inquiry struct {
 func (c *Client) Gather(ctx context.Context, q plan.Questions) plan.Evidence {
 	in := &inquiry{Client: c, Evidence: plan.Evidence{Roles: map[string]plan.RoleEvidence{}}, asked: map[string]bool{}}
 	in.readRoles(ctx, q.Roles...)
+	in.findMissing(ctx, q.Named)
 	var err error
 	if q.VPC != "" {
 		in.VPC, err = c.vpcEvidence(ctx, q.VPC)
@@ -75,6 +76,23 @@ func (in *inquiry) readRoles(ctx context.Context, arns ...string) {
 			err = in.readPolicies(ctx, name, &role)
 			role.Partial = in.failed(resource, "the policies of the role "+arn, err)
 			in.Roles[arn] = role
+		}
+	}
+}
+
+// findMissing notes which of the roles and policies do not exist.
+func (in *inquiry) findMissing(ctx context.Context, arns []string) {
+	for _, arn := range arns {
+		var err error
+		if strings.HasPrefix(arn, in.Owner.RoleARN("")) {
+			_, err = in.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: new(arn[strings.LastIndex(arn, "/")+1:])})
+		} else {
+			_, err = in.iam.GetPolicy(ctx, &iam.GetPolicyInput{PolicyArn: &arn})
+		}
+		if absent(err) {
+			in.Missing = append(in.Missing, arn)
+		} else {
+			in.failed("cluster/"+in.Owner.Cluster, arn, err)
 		}
 	}
 }

@@ -112,6 +112,7 @@ func (p *addonPlan) settings(version string) (s AddonSettings, after []string) {
 	switch role := p.want.RoleARN; {
 	case role == "" && p.generatesRoles():
 		for _, account := range p.accounts() {
+			p.checkAttachable(account)
 			arn, step := p.needRole(identityRole(RolePod, addonRoleKey(p.want.Name, account), p.offer.Accounts[account]))
 			roles[account], after = arn, append(after, step)
 		}
@@ -140,6 +141,17 @@ func (p *addonPlan) settings(version string) (s AddonSettings, after []string) {
 		after = without(after, []string{stepID("create-addon", p.resource)})
 	}
 	return s, after
+}
+
+// checkAttachable refuses a recommended policy that IAM would not let the deployment attach.
+func (p *addonPlan) checkAttachable(account string) {
+	attached := p.Observed.Infra.Roles[RoleName(p.Owner, RolePod, addonRoleKey(p.want.Name, account))].Policies
+	for _, policy := range without(p.offer.Accounts[account], attached) {
+		if allowed := p.Orders.Attachable; allowed != nil && !MatchesAny(allowed, policy) {
+			p.refuse(p.path, "EKS recommends %s for %s, and this deployment may not attach it; "+
+				"ask its administrators to add it to attachablePolicies, or give the add-on a role of your own with roleArn", policy, p.want.Name)
+		}
+	}
 }
 
 // accounts lists the service accounts that need a role and have no association of their own.

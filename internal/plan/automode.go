@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/eksward/eksward/internal/spec"
@@ -10,6 +11,8 @@ import (
 const (
 	autoModePath    = spec.Path("autoMode")
 	autoModeRoleKey = "auto"
+	// markBare is set for a cluster that is created with Auto Mode, and so without the self-managed networking add-ons.
+	markBare = "cluster/bare"
 )
 
 func autoModeOn(a *spec.AutoMode) bool { return a != nil && or(a.Enabled, false) }
@@ -102,4 +105,33 @@ func (b *builder) planAutoMode() {
 	}
 	step.After, step.Call = append(after, gate...), UpdateCluster{AutoMode: target}
 	b.add(step)
+}
+
+// checkNodeNetworking refuses new nodes besides Auto Mode's where nothing would give them a pod network.
+func (b *builder) checkNodeNetworking() {
+	if c := b.Observed.Cluster; c == nil || b.live == nil && c.Status == StatusFailed {
+		b.mark(markBare, "")
+		if autoModeOn(b.want.AutoMode) {
+			b.mark(markBare, "yes")
+		}
+	}
+	if b.marked(markBare) == "" {
+		return
+	}
+	newGroup := slices.ContainsFunc(b.want.NodeGroups, func(g spec.NodeGroup) bool { return b.families[g.Name] == nil })
+	newKarpenter := KarpenterOn(b.want) && len(b.Observed.Software.karpenterIdentities(b.Owner)) == 0
+	if !newGroup && !newKarpenter {
+		return
+	}
+	var lines []string
+	named := AddonsOf(b.Desired) // with uninstall too, which is how a spec says that it brings its own
+	for _, name := range []string{AddonCNI, "kube-proxy", "coredns"} {
+		if !slices.Contains(named, name) && elementOf(b.Observed.Software.Addons, name) == nil {
+			lines = append(lines, "{name: "+name+"}")
+		}
+	}
+	if len(lines) > 0 {
+		b.refuse("addons", "a cluster that is created with autoMode has no networking for the nodes of nodeGroups or karpenter; "+
+			"add %s to addons, with uninstall: true on any that you replace with your own", strings.Join(lines, ", "))
+	}
 }

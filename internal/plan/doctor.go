@@ -190,6 +190,7 @@ func (e *Exam) Questions() (q Questions) {
 		q.Roles = append(q.Roles, c.RoleARN)
 	}
 	q.Roles = slices.DeleteFunc(sorted(q.Roles), func(arn string) bool { return !e.Owner.hasRole(arn) })
+	q.Named = slices.Sorted(maps.Keys(e.named()))
 	if len(e.nodeSubnets()) > 0 {
 		q.VPC = c.VPC
 	}
@@ -212,6 +213,7 @@ func (e *Exam) Findings(evidence Evidence) []Finding {
 	e.evidence, e.findings = evidence, nil
 	if e.control != nil {
 		e.checkRoles()
+		e.checkNamed()
 		e.checkNetwork()
 		e.checkSecurityGroups()
 		e.checkBootstraps()

@@ -4,6 +4,8 @@ package plan
 type Questions struct {
 	// Roles are ARNs in the cluster's account.
 	Roles []string
+	// Named are ARNs of roles and policies of which only the existence matters.
+	Named []string
 	// VPC is blank if its routes, gateways, endpoints and DNS are not needed.
 	VPC            string
 	SecurityGroups []string
@@ -19,7 +21,9 @@ type Questions struct {
 type Evidence struct {
 	// Roles is by ARN, as it was asked for.
 	Roles map[string]RoleEvidence
-	VPC   *VPCEvidence
+	// Missing lists those of Named that do not exist.
+	Missing []string
+	VPC     *VPCEvidence
 	// SecurityGroups is by id. One that does not exist is absent.
 	SecurityGroups map[string][]GroupRule
 	// Controllers are the roles of Karpenter's controller, and Profiles its nodes' instance profiles.

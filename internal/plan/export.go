@@ -27,6 +27,15 @@ func Export(o *Observed, owner Owner) (spec.Cluster, []string, error) {
 			missing = append(missing, fmt.Sprintf("node group %s: a replacement is under way; only %s is described", name, f.current.Name))
 		}
 	}
+	if seen.Karpenter == nil && o.Software.hasKarpenterParts() {
+		missing = append(missing, "karpenter: the roles, queue, rule and discovery tags that eksward made for it stay, and this spec does not manage them")
+	}
 	seen, err := WithoutBlanks(seen)
 	return seen, missing, err
+}
+
+// hasKarpenterParts tells whether any record of any deployment has set Karpenter up.
+func (s Software) hasKarpenterParts() bool {
+	return slices.ContainsFunc(s.Identities, func(i LiveIdentity) bool { return i.Tags[PartTag] == karpenterPart }) ||
+		slices.ContainsFunc(s.Entries, func(e LiveEntry) bool { return e.Tags[PartTag] == karpenterPart })
 }

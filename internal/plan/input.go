@@ -101,6 +101,8 @@ type Orders struct {
 	TakeOver bool `json:"takeOver,omitzero"`
 	// NeverAuto overrides a policy of auto that was accepted before the deployment forbade it.
 	NeverAuto bool `json:"-"`
+	// Attachable holds the patterns of the policies that the deployment may attach to a pod's role. Nil means any.
+	Attachable []string `json:"-"`
 	// Approved lists the consents given, by Step.Approval.
 	Approved []string `json:"-"`
 	// Forced lists the steps that retry --force has named.

@@ -133,6 +133,10 @@ func (b *builder) bindIdentity(want spec.PodIdentity, role, part string, after [
 	case live.RoleARN != role:
 		step.Action, step.Note = "update-pod-identity", "Pods take on the new role when their credentials are renewed."
 		step.Changes = []Change{change(identityList.Key(key).Field("roleArn"), live.RoleARN, role)}
+		if part == "" { // Karpenter's is only ever put back
+			step.Impact, step.Subject = Destructive, live.ID
+			step.Note += " They lose what only the old one allows."
+		}
 		step.Call = UpdateIdentity{ID: live.ID, RoleARN: role}
 		b.releaseRole(live.RoleARN, stepID(step.Action, step.Resource))
 	default:

@@ -183,6 +183,9 @@ func (b *builder) planRole(name string, r Role) {
 		s.Action, s.Changes = "update-role", []Change{change("role.trust", "changed outside", "as generated")}
 	}
 	s.Changes = append(s.Changes, b.rolePolicyChanges(&call, r, live)...)
+	if bound := b.Observed.Software.identity(r.Key); len(call.Detach) > 0 && bound != nil && bound.RoleARN == b.Owner.RoleARN(name) {
+		s.Impact, s.Note = Destructive, "The pods of "+r.Key+" lose what the detached policies allow."
+	}
 	if !exists || len(s.Changes) > 0 {
 		s.Call = call
 		b.add(s)

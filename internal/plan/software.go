@@ -110,6 +110,7 @@ func (b *builder) busySoftware() []spec.Path {
 // planBeforeNodes runs after the control plane's steps and before the groups'. It fills b.beforeNodes.
 func (b *builder) planBeforeNodes() {
 	b.planAutoMode()
+	b.checkNodeNetworking()
 	b.planAccess()
 	b.planProvider()
 	b.planIdentities()

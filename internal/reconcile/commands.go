@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/eksward/eksward/internal/plan"
 	"github.com/eksward/eksward/internal/store"
 )
 
@@ -177,7 +178,7 @@ func (s *Service) Own(ctx context.Context, name, actor string, takeOver bool) (R
 		return Receipt{}, refusef(Conflict, "there is no cluster %s in account %s, region %s to own", p.rec.Target.Cluster, p.rec.Target.Account, p.rec.Target.Region)
 	case !p.rec.Keep && p.rec.Status.AppliedRevision == 0 && !s.owner(p.rec).Owns(c.Tags):
 		return Receipt{}, refusef(Conflict, "%s is not imported. Submit it with imported: true first", name)
-	case !s.owner(p.rec).Owns(c.Tags) && s.settings.ImportableClusters != nil && !matchesAny(s.settings.ImportableClusters, c.ARN):
+	case !s.owner(p.rec).Owns(c.Tags) && s.settings.ImportableClusters != nil && !plan.MatchesAny(s.settings.ImportableClusters, c.ARN):
 		return Receipt{}, refusef(Forbidden, "this deployment does not allow taking on %s. Ask its administrators to add it to importableClusters", c.ARN)
 	case s.owner(p.rec).Rival(c.Tags) != "" && !takeOver:
 		return Receipt{}, refusef(Conflict, "the cluster is tagged by another deployment of eksward (%s). Release it there, then run %s",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ func (s *Service) guard(ctx context.Context, d *draft) (refusals []plan.Refusal,
 		refusals = append(refusals, plan.Refusal{Path: p, Invalid: true, Message: fmt.Sprintf(format, args...)})
 	}
 	check := func(p spec.Path, value, option string, patterns []string) {
-		if patterns != nil && !matchesAny(patterns, value) {
+		if patterns != nil && !plan.MatchesAny(patterns, value) {
 			refuse(p, "this deployment does not allow %s. Choose one that matches %s (%s), or ask its administrators to add it", value, option, strings.Join(patterns, ", "))
 		}
 	}
@@ -108,13 +107,4 @@ func (s *Service) guardImport(d *draft, seen spec.Fields) (refusals []plan.Refus
 func decoded[T any](field string) (value T) {
 	_ = json.Unmarshal([]byte(field), &value) // Flatten wrote it from this type
 	return value
-}
-
-// matchesAny matches as IAM does: * is any text and ? any character.
-func matchesAny(patterns []string, value string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		expression := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
-		matched, err := regexp.MatchString("^"+expression+"$", value)
-		return matched && err == nil
-	})
 }

@@ -132,7 +132,7 @@ func (p *pass) input() plan.Input {
 		Now: p.now(), Owner: p.owner(p.rec), Desired: p.doc.Spec, Observed: p.observed, Memory: p.work.Memory,
 		Orders: p.rec.Orders, Failures: map[string]plan.Hold{}, Hints: p.hints(),
 	}
-	in.Orders.NeverAuto = p.settings.RequireApprover
+	in.Orders.NeverAuto, in.Orders.Attachable = p.settings.RequireApprover, p.settings.AttachablePolicies
 	for _, a := range p.rec.Approvals {
 		if !slices.Contains(p.spent, a.ID) {
 			in.Orders.Approved = append(in.Orders.Approved, a.ID)

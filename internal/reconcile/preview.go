@@ -142,6 +142,7 @@ func (s *Service) vet(ctx context.Context, d *draft) error {
 	refusals := slices.DeleteFunc(p.result.Refusals, func(r plan.Refusal) bool { return !r.Invalid || d.imports })
 	if len(refusals) > 0 && d.base != nil {
 		in.Desired, in.Orders = d.current.Spec, d.base.Orders
+		in.Orders.Attachable = p.settings.AttachablePolicies
 		standing := plan.Plan(in).Refusals
 		refusals = slices.DeleteFunc(refusals, func(r plan.Refusal) bool { return slices.Contains(standing, r) })
 	}
