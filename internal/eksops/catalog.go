@@ -19,13 +19,7 @@ import (
 
 const versionsMaxAge = 24 * time.Hour
 
-// Catalog reads AWS's rules for a spec, as far as the previous observation lacks them. That may be nil.
-func (c *Client) Catalog(ctx context.Context, desired spec.Cluster, previous *plan.Observed) (plan.Catalog, error) {
-	o := orZero(previous)
-	err := c.observeCatalog(ctx, Request{Depth: Full, Desired: desired, Previous: previous}, &o)
-	return o.Catalog, err
-}
-
+// observeCatalog reads AWS's rules for a spec, as far as the previous observation lacks them.
 func (c *Client) observeCatalog(ctx context.Context, req Request, o *plan.Observed) error {
 	before := orZero(req.Previous).Catalog
 	if req.Depth == Teardown { // a deletion needs no rules, so it must not fail for want of them

@@ -77,8 +77,7 @@ func TestANewVersionIsSeenAtOnce(t *testing.T) {
 	r := newOpsRig(t)
 	before := r.look()
 	offered := spec.Version(r.EKS.OfferVersion())
-	catalog, err := r.client.Catalog(t.Context(), spec.Cluster{KubernetesVersion: offered}, before)
-	r.ok(err)
+	catalog := r.observe(eksops.Request{Depth: eksops.Full, Desired: spec.Cluster{KubernetesVersion: offered}, Previous: before}).Catalog
 	r.equal(catalog.Versions[len(catalog.Versions)-1].Version, offered)
 }
 

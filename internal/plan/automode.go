@@ -72,7 +72,7 @@ func (b *builder) planAutoMode() {
 		return
 	}
 	live, sets := b.live.AutoMode, b.sets(autoModePath)
-	step := Step{Action: "update-auto-mode", Resource: b.clusterResource(), Lane: clusterLane, Sets: sets, Changes: b.changes(sets)}
+	step := Step{Action: "update-auto-mode", Resource: b.clusterResource(), Lane: ClusterLane, Sets: sets, Changes: b.changes(sets)}
 	if !autoModeOn(b.want.AutoMode) {
 		if autoModeOn(&live) {
 			step.Impact, step.Note = Destructive, "EKS destroys Auto Mode's instances and load balancers. Volumes stay."

@@ -12,8 +12,6 @@ import (
 // ClusterLane is the control plane's lane.
 const ClusterLane = "cluster"
 
-const clusterLane = ClusterLane
-
 // builder gathers a plan. Each kind of resource has a method that compares want
 // with what is live and adds steps.
 type builder struct {

@@ -17,7 +17,7 @@ func (b *builder) claim() bool {
 		return false
 	case c.Status == StatusDeleting && b.marked(MarkCreated) != "":
 		b.add(Step{
-			Action: "wait", Resource: b.clusterResource(), Lane: clusterLane, Foreign: true,
+			Action: "wait", Resource: b.clusterResource(), Lane: ClusterLane, Foreign: true,
 			Await: &Handle{Kind: AwaitClusterGone}, Note: "the cluster is being deleted", Actor: b.actorOf("DeleteCluster", ""),
 		})
 		return false
@@ -94,7 +94,7 @@ func (b *builder) awaitImported(c *LiveCluster) {
 		return
 	}
 	b.add(Step{
-		Action: "wait", Resource: b.clusterResource(), Lane: clusterLane, Foreign: true,
+		Action: "wait", Resource: b.clusterResource(), Lane: ClusterLane, Foreign: true,
 		Await: &Handle{Kind: AwaitClusterActive}, Note: "the cluster is being created", Actor: b.actorOf("CreateCluster", ""),
 	})
 }

@@ -53,7 +53,7 @@ func (b *builder) borrowGroupSubnets() {
 }
 
 func (b *builder) planClusterCreation() {
-	step := Step{Action: "create-cluster", Resource: b.clusterResource(), Lane: clusterLane, Makes: []Item{{KindCluster, b.Owner.Cluster}}}
+	step := Step{Action: "create-cluster", Resource: b.clusterResource(), Lane: ClusterLane, Makes: []Item{{KindCluster, b.Owner.Cluster}}}
 	call := b.newCluster()
 	b.version = call.Version
 	roleStep := ""
@@ -105,7 +105,7 @@ func (b *builder) newCluster() CreateCluster {
 // clearFailedCluster deletes a control plane that never came up, so that it can be created again.
 func (b *builder) clearFailedCluster(c *LiveCluster) string {
 	step := Step{
-		Action: "delete-cluster", Resource: b.clusterResource(), Lane: clusterLane, Once: true,
+		Action: "delete-cluster", Resource: b.clusterResource(), Lane: ClusterLane, Once: true,
 		Note: "its creation failed, so it never ran anything", Cures: b.createClusterID(),
 	}
 	if c.Status == StatusDeleting {
@@ -137,7 +137,7 @@ func (b *builder) refuseFixedFields() {
 func (b *builder) update(what string, call UpdateCluster, note string, paths ...spec.Path) {
 	sets := b.sets(paths...)
 	b.add(Step{
-		Action: "update-" + what, Resource: b.clusterResource(), Lane: clusterLane,
+		Action: "update-" + what, Resource: b.clusterResource(), Lane: ClusterLane,
 		Call: call, Sets: sets, Changes: b.changes(sets), Note: note,
 	})
 }
@@ -236,7 +236,7 @@ func (b *builder) planAuthentication() {
 	previous := b.live.AuthenticationMode
 	for _, mode := range authenticationModes[from+1 : to+1] {
 		step := Step{
-			ID: b.authenticationID(mode), Action: "update-authentication", Resource: b.clusterResource(), Lane: clusterLane,
+			ID: b.authenticationID(mode), Action: "update-authentication", Resource: b.clusterResource(), Lane: ClusterLane,
 			Impact: Destructive, Approval: Digest("authentication", b.live.CreatedAt, b.want.AuthenticationMode), Note: "this cannot be undone",
 			Changes: []Change{change("authenticationMode", previous, mode)}, After: []string{b.authenticationID(previous)},
 			Call: UpdateCluster{AuthenticationMode: mode}, Sets: spec.Fields{"authenticationMode": spec.Encode(mode)},
@@ -279,7 +279,7 @@ func (b *builder) planEncryption() {
 		b.refuse("secretsEncryption", "needs kmsKey, the ARN of the key")
 	default:
 		b.add(Step{
-			Action: "add-encryption", Resource: b.clusterResource(), Lane: clusterLane, Impact: Destructive,
+			Action: "add-encryption", Resource: b.clusterResource(), Lane: ClusterLane, Impact: Destructive,
 			Note: "the key can never be changed or removed, and the cluster is lost if it is deleted",
 			Call: Encrypt{KMSKey: b.want.KMSKey}, Sets: sets, Changes: b.changes(sets),
 		})

@@ -11,7 +11,7 @@ import (
 // first, so that they take their lanes.
 func (b *builder) planForeignUpdates() {
 	for _, u := range b.Observed.Updates {
-		step := Step{Action: "wait", Resource: b.clusterResource(), Lane: clusterLane, Foreign: true, Await: &u.Handle, Note: describeUpdate(u)}
+		step := Step{Action: "wait", Resource: b.clusterResource(), Lane: ClusterLane, Foreign: true, Await: &u.Handle, Note: describeUpdate(u)}
 		switch u.Handle.Kind {
 		case AwaitGroupUpdate:
 			step.Resource, step.Lane = groupResource(u.Handle.Name), ""

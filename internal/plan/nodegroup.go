@@ -40,7 +40,12 @@ func (b *builder) planGroup(want spec.NodeGroup, f *family) {
 	}
 	live, p := f.current, groupsPath.Key(want.Name)
 	for _, old := range f.retiring {
-		b.retire(old, live.Name, nil, nil)
+		gone := b.retire(old, live.Name, nil, nil)
+		for _, to := range b.hops { // EKS counts a group's skew until it has gone
+			if to.Minor()-old.Version.Minor() > maxSkew || b.marked(MarkStrictSkew) != "" {
+				b.require(b.hopID(to), gone)
+			}
+		}
 	}
 	ours := b.Owner.Owns(live.Tags)
 	switch {

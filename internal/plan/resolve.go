@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/eksward/eksward/internal/spec"
 )
@@ -20,6 +21,8 @@ type resolver struct {
 	// flying holds the values that operations in flight are setting, and landed those that have succeeded.
 	flying spec.Fields
 	landed map[spec.Path]bool
+	// handing holds the flying paths that are seen on a successor, whose hand-over may yet fail.
+	handing map[spec.Path]bool
 	// busy holds the elements that are changing, and unknown the paths that could not be read.
 	busy, unknown map[spec.Path]bool
 	// whole holds the elements that are dealt with as one, and so are not looked into.
@@ -62,12 +65,13 @@ func (b *builder) resolve() {
 func (b *builder) newResolver() *resolver {
 	r := &resolver{
 		builder: b, seen: b.Result.Seen, applied: &b.Result.Memory, flying: spec.Fields{},
-		landed: map[spec.Path]bool{}, busy: map[spec.Path]bool{}, unknown: map[spec.Path]bool{},
+		landed: map[spec.Path]bool{}, handing: map[spec.Path]bool{}, busy: map[spec.Path]bool{}, unknown: map[spec.Path]bool{},
 		whole: map[spec.Path]bool{}, begun: map[spec.Path]bool{}, suspected: map[spec.Path]bool{}, hints: b.hintsBySpecName(),
 	}
 	for _, op := range b.Running {
 		for p, value := range op.Sets {
 			r.flying[p], r.landed[p] = value, op.Done
+			r.handing[p] = r.handing[p] || !op.Done && strings.HasPrefix(op.ID, taintAction)
 		}
 	}
 	for _, p := range slices.Concat(b.busyGroups(), b.busySoftware()) {
@@ -115,7 +119,18 @@ func (r *resolver) managedPaths() []spec.Path {
 
 // forget drops what is no longer managed.
 func (r *resolver) forget() {
-	maps.DeleteFunc(r.applied.Applied, func(p spec.Path, _ string) bool { return !r.manages(p) && p != approvalPath })
+	maps.DeleteFunc(r.applied.Applied, func(p spec.Path, _ string) bool { return !r.manages(p) && p != approvalPath && !r.inLeaving(p) })
+}
+
+// inLeaving tells whether the path lies in an element that awaits its removal. If
+// that is called off, what was declared in the element must still be known.
+func (r *resolver) inLeaving(p spec.Path) bool {
+	for p, _, _ = p.Split(); p != ""; p, _, _ = p.Split() {
+		if r.desired[p] == "" && r.manages(p) && r.applied.Applied[p] == spec.Present {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *resolver) inWhole(p spec.Path) bool {
@@ -148,12 +163,12 @@ func (r *resolver) decide(p spec.Path) {
 	desired, seen := r.desired[p], r.seen[p]
 	container, _, isKey := p.Split()
 	if desired == spec.Present && !isKey {
-		r.begun[p] = r.applied.Applied[p] == ""
+		r.begun[p] = r.applied.Applied[p] == "" && r.flying[p] == "" // a creation in flight has managed it all along
 		r.applied.apply(p, spec.Present)
 		return
 	}
 	sent, flying := r.flying[p]
-	if flying && fingerprint(seen) == sent {
+	if flying && fingerprint(seen) == sent && !r.handing[p] {
 		r.applied.apply(p, sent)
 	}
 	applied := r.applied.Applied[p]

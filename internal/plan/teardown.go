@@ -137,7 +137,7 @@ func (t *teardown) deleteCluster(after []string) []string {
 		return nil
 	}
 	s := teardownStep(KindCluster, t.Owner.Cluster, t.Owner.Cluster, DeleteCluster{}, after)
-	s.Lane, s.Subject, s.Removes = clusterLane, t.cluster.ARN, []Item{{KindCluster, t.Owner.Cluster}}
+	s.Lane, s.Subject, s.Removes = ClusterLane, t.cluster.ARN, []Item{{KindCluster, t.Owner.Cluster}}
 	s.Note = "Everything in Kubernetes goes with it."
 	if t.cluster.Status == StatusDeleting {
 		s.Call, s.Once, s.After, s.Await = nil, false, nil, &Handle{Kind: AwaitClusterGone}

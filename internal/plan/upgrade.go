@@ -111,7 +111,7 @@ func (b *builder) planHops() {
 	for i, to := range b.hops {
 		id := b.hopID(to)
 		step := Step{
-			ID: id, Action: "upgrade-cluster", Resource: b.clusterResource(), Lane: clusterLane, Windowed: true,
+			ID: id, Action: "upgrade-cluster", Resource: b.clusterResource(), Lane: ClusterLane, Windowed: true,
 			Changes: []Change{change("kubernetesVersion", from, to)}, After: []string{b.hopID(from)},
 			Note: "the API server stays up, and an upgrade cannot be stopped once begun",
 			Call: SetClusterVersion{Version: to, Force: b.forced(id)}, Sets: spec.Fields{"kubernetesVersion": spec.Encode(to)},
