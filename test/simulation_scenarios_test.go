@@ -256,3 +256,28 @@ func TestANameThatIsTakenBetweenTwoPollsEndsTheWaitAndLeaksNothing(t *testing.T)
 		})
 	}
 }
+
+func TestAReplacementWhoseTaintFailsKeepsItsSubmission(t *testing.T) {
+	r := refereed(t, 0.1)
+	r.apply(sweepGiven)
+	r.fault(sim.Fault{Kind: "fail-update", Operation: "UpdateNodegroupConfig", Count: 1, Message: chaosCause})
+	sweepReplace(r)
+	r.finish(store.Blocked)
+	r.says(r.status("shop").Message, "taint-nodegroup", chaosCause)
+	r.command(routes.Retry, "shop")
+	r.finish(store.Active)
+	if groups := r.cluster("shop").Nodegroups; len(groups) != 1 || groups[0].CapacityType != "SPOT" || r.record().Status.Revision != 2 {
+		t.Errorf("want only the spot successor, at revision 2\n%s", r.story("shop"))
+	}
+}
+
+func TestAGroupWhoseRemovalIsCalledOffLosesTheLabelsThatWereDropped(t *testing.T) {
+	r := refereed(t, 0.1)
+	r.apply(sweepGiven)
+	r.submit(sweepGiven[:strings.Index(sweepGiven, "nodeGroups")] + "nodeGroups: []")
+	r.finish(store.Blocked)
+	r.apply(strings.Replace(sweepGiven, "{tier: web}", "{}", 1))
+	if labels := r.group("shop", "apps").Labels; len(labels) > 0 {
+		t.Errorf("the group keeps the labels %v", labels)
+	}
+}
