@@ -167,6 +167,7 @@ type attempt struct {
 // intend notes the intents, which must be stored before the calls are made.
 func (p *pass) intend(steps []plan.Step) []attempt {
 	attempts := make([]attempt, len(steps))
+	p.work.Rounds++
 	for i, step := range steps {
 		op := cmp.Or(p.operation(step.ID), p.abandoned(step))
 		if op == nil {

@@ -21,6 +21,8 @@ type Work struct {
 	// Repeats counts how often a step succeeded and yet AWS never showed it.
 	Repeats   map[string]int `json:"repeats,omitzero"`
 	Inventory []Owned        `json:"inventory,omitzero"`
+	// Rounds counts the rounds of calls, so that each begins with a write of its own, even one that repeats the last.
+	Rounds int `json:"rounds,omitzero"`
 	// Baseline is the revision that an import took as applied.
 	Baseline int `json:"baseline,omitzero"`
 	// Born is when the cluster that last carried the record's tag was created.
