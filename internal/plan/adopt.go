@@ -53,11 +53,17 @@ func (r *resolver) concludeAdoption() {
 	r.Result.Adopted = &adopted
 }
 
+// adoptedMark, followed by a path, marks a key that came into an element by adoption.
+const adoptedMark = "cluster/adopted "
+
 // Adopt notes that a revision has taken over observed values, so that it causes no write.
 func (m *Memory) Adopt(before, after spec.Cluster) {
 	*m = m.clone()
-	next := spec.Flatten(managed(after))
-	for _, p := range spec.Differences(spec.Flatten(managed(before)), next) {
+	previous, next := spec.Flatten(managed(before)), spec.Flatten(managed(after))
+	for _, p := range spec.Differences(previous, next) {
+		if _, _, isKey := p.Split(); isKey && previous[p] == "" && len(p.Segments()) > 2 {
+			m.mark(adoptedMark+string(p), "yes")
+		}
 		m.Applied.Remove(p)
 		maps.Copy(m.Applied, Fingerprints(next.Within(p)))
 		delete(m.Suspects, p)

@@ -120,6 +120,16 @@ func (r *resolver) managedPaths() []spec.Path {
 // forget drops what is no longer managed.
 func (r *resolver) forget() {
 	maps.DeleteFunc(r.applied.Applied, func(p spec.Path, _ string) bool { return !r.manages(p) && p != approvalPath && !r.inLeaving(p) })
+	// What was adopted into an element leaves the spec with it. If the element is put
+	// back before it is deleted, that is drift again: no submission declared it.
+	maps.DeleteFunc(r.applied.Marks, func(mark, _ string) bool {
+		name, adopted := strings.CutPrefix(mark, adoptedMark)
+		p := spec.Path(name)
+		if adopted && !r.manages(p) {
+			delete(r.applied.Applied, p)
+		}
+		return adopted && r.desired[p] == ""
+	})
 }
 
 // inLeaving tells whether the path lies in an element that awaits its removal. If

@@ -141,7 +141,8 @@ func (p *pass) review() bool {
 		case store.Abandoned:
 			return p.reviewAbandoned(op)
 		}
-		return true
+		// An interface that the plan has stopped waiting for has turned out to be somebody else's.
+		return op.Handle.Kind != plan.AwaitInterfaceFree || p.step(op.Step.ID) != nil
 	})
 	return dropped || changed
 }
