@@ -2,6 +2,7 @@ package dynamosim
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -52,11 +53,20 @@ func (s *Service) transactGet(r *sim.Request, in *input) (any, error) {
 	return map[string]any{"Responses": responses}, nil
 }
 
+// parametersDigest is the same for equal parameters, in whatever order a client writes a map's keys.
+func parametersDigest(body []byte) [sha256.Size]byte {
+	var parameters any
+	if json.Unmarshal(body, &parameters) == nil {
+		body, _ = json.Marshal(parameters) // what was decoded encodes
+	}
+	return sha256.Sum256(body)
+}
+
 func (s *Service) transactWrite(r *sim.Request, in *input) (any, error) {
 	if len(in.ClientRequestToken) > maxToken {
 		return nil, invalid("ClientRequestToken must have length less than or equal to %d", maxToken)
 	}
-	token, digest := r.Account+in.ClientRequestToken, sha256.Sum256(r.Body)
+	token, digest := r.Account+in.ClientRequestToken, parametersDigest(r.Body)
 	if earlier, used := s.tokens[token]; used && earlier == digest {
 		return struct{}{}, nil
 	} else if used {
