@@ -294,7 +294,7 @@ func (s *simulation) leaveNothing() {
 
 // simulationSeeds reads EKSWARD_SEEDS, such as 7 or 1-50,90.
 func simulationSeeds(t *testing.T) (seeds []uint64) {
-	ranges := "1-5,172,174,197,406,415" // those above 5 have each found a bug
+	ranges := "1-5,172,174,197,406,415,979" // those above 5 have each found a bug
 	if soaking {
 		ranges = "1-1000"
 	}

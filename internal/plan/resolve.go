@@ -173,7 +173,7 @@ func (r *resolver) decide(p spec.Path) {
 	desired, seen := r.desired[p], r.seen[p]
 	container, _, isKey := p.Split()
 	if desired == spec.Present && !isKey {
-		r.begun[p] = r.applied.Applied[p] == "" && r.flying[p] == "" // a creation in flight has managed it all along
+		r.begun[p] = r.applied.Applied[p] == "" && r.marked(MarkCreated) != "" // nothing predates a new cluster's spec && r.flying[p] == "" // a creation in flight has managed it all along
 		r.applied.apply(p, spec.Present)
 		return
 	}
