@@ -62,6 +62,7 @@ func (b *builder) planReplacement(d *design, f *family, stops []spec.Version, re
 	hash := Digest(old.Name, old.CreatedAt, d.amiType, d.RequestSpotInstances, sorted(d.types), sorted(d.Subnets), d.NodeRole, users)
 	name := successorName(d.Name, hash[:hashLength])
 	successor, after := b.dropSuccessors(f, name)
+	b.noteCarried(d)
 	sets := b.sets(append(nodeFields(d.Name), fieldsOf(d.Name, "version", "releaseVersion")...)...)
 	at := b.version
 	switch {
@@ -114,6 +115,9 @@ func (b *builder) successorVersion(d *design, stops []spec.Version) spec.Version
 
 // dropSuccessors deletes the successors that the spec has moved on from, and returns the one to keep.
 func (b *builder) dropSuccessors(f *family, keep string) (kept *LiveGroup, steps []string) {
+	if keep == "" {
+		b.mark(carriedMark(f.name), "")
+	}
 	for _, s := range f.successors {
 		if s.Name == keep {
 			kept = s
@@ -135,6 +139,7 @@ func (b *builder) dropSuccessors(f *family, keep string) (kept *LiveGroup, steps
 // catchUp gives a successor the edits made since it was created, which would
 // otherwise look like drift once it has taken over.
 func (b *builder) catchUp(d *design, successor *LiveGroup) []string {
+	d = b.withOthersKeys(d, successor)
 	first := len(b.Result.Steps)
 	resource := groupResource(successor.Name)
 	retag := Retag{ARN: successor.ARN}
