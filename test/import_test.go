@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	dynamotypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -236,5 +237,61 @@ func TestExportThenApplyPlansAndWritesNothing(t *testing.T) {
 		w.Advance(2 * time.Hour)
 		w.wantNoWrites(0)
 		equal(t, "revision", w.status("shop").Revision, 1)
+	}
+}
+
+func TestADeletionThatOvertakesOwnIsRefusedAndReleasesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.byHand("")
+	w.apply(imported)
+	w.fault(sim.Fault{Kind: sim.FaultThrottle, Operation: "TagResource"})
+	must(w.api.Own(w.ctx, "shop", false))(t)
+	_, err := w.api.Command(w.ctx, routes.Delete, "shop", nil)
+	w.says(fmt.Sprint(err), "own has not tagged the cluster yet")
+	w.put("shop", map[string]dynamotypes.AttributeValue{"delete": &dynamotypes.AttributeValueMemberS{Value: "shop"}})
+	w.Advance(time.Minute)
+	w.says(w.status("shop").Condition(store.Accepted).Message, "own has not tagged the cluster yet")
+	w.clearFaults()
+	equal(t, "owned", w.await("shop", store.Active).Cluster.Owned, true)
+}
+
+func TestALaggingReadDoesNotTurnTheDeletionOfAnOwnedClusterIntoARelease(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.byHand("")
+	w.apply(imported)
+	must(w.api.Own(w.ctx, "shop", false))(t)
+	w.until("the tag shows", func() bool { return w.status("shop").Cluster.Owned })
+	w.fault(sim.Fault{Kind: "stale-read", Service: "eks", Seconds: 25})
+	equal(t, "the plan's first step", must(w.api.PlanDelete(w.ctx, "shop"))(t).Steps[0].Action, "wait")
+	w.remove("shop")
+	if _, exists := w.find("shop"); exists {
+		t.Errorf("the cluster is still there\n%s", w.story("shop"))
+	}
+}
+
+func TestAClusterThatTakesAnImportsNameIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	for name, owned := range map[string]bool{"imported": false, "about to be owned": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.byHand(given + "nodeGroups: []")
+			w.apply(imported + "tags: {}\npolicy: {drift: revert}")
+			w.command(routes.Pause, "shop")
+			if owned {
+				must(w.api.Own(w.ctx, "shop", false))(t)
+			}
+			must(w.eks().DeleteCluster(w.ctx, &eks.DeleteClusterInput{Name: aws.String("shop")}))(t)
+			w.Advance(time.Hour)
+			w.check(w.createOutside("shop"))
+			w.Advance(time.Hour)
+			w.command(routes.Resume, "shop")
+			w.submit(imported + "tags: {team: shop}")
+			w.says(w.await("shop", store.Blocked).Message, "another has taken its name", "eksward release shop")
+			w.remove("shop")
+			w.wantNoWrites(0)
+		})
 	}
 }

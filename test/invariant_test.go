@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"runtime/debug"
 	"slices"
@@ -56,6 +57,12 @@ type referee struct {
 	consents map[string]bool
 	// grown holds when an autoscaler took a group above the size that eksward asked for, by ARN.
 	grown map[string]time.Time
+	// acted marks the records that have written to AWS. It is nil where the approval policy is always manual.
+	acted map[string]bool
+	// imported is when the cluster that the user has imported was created.
+	imported time.Time
+	// open tells whether disruptive calls may be decided on at a time. It is nil where there are no windows.
+	open func(time.Time) bool
 
 	broken []string
 }
@@ -115,9 +122,22 @@ func (r *referee) beforeCall(c *sim.Request) error {
 			r.before = &state
 		}
 	} else if workWritten(c) != "" {
-		r.Go(func(ctx context.Context) { r.held, _ = r.table.Record(ctx, "shop") }, func(bool) {}) // no record holds no lease
+		r.Go(func(ctx context.Context) {
+			r.held, _ = r.table.Record(ctx, "shop") // no record holds no lease
+			r.noteFirstPolicy(ctx)
+		}, func(bool) {})
 	}
 	return nil
+}
+
+// noteFirstPolicy lets a record begin with auto, which later needs an approval.
+func (r *referee) noteFirstPolicy(ctx context.Context) {
+	if r.acted == nil || !r.held.Live() || r.acted[r.held.ID] {
+		return
+	}
+	if doc, _, err := r.table.Document(ctx, r.held, r.held.Status.Revision); err == nil && doc.Spec.Policy.AutoApproves() {
+		r.consents[r.held.ID+" "+loosenApproval] = true
+	}
 }
 
 func (r *referee) afterCall(c *sim.Request, reply *sim.Response) {
@@ -129,6 +149,7 @@ func (r *referee) afterCall(c *sim.Request, reply *sim.Response) {
 		r.look(c, false)
 		r.judgeIntent(c)
 		r.judgeTarget(c)
+		r.judgeWindow(c)
 	case workWritten(c) != "":
 		r.judgeLease(c, workWritten(c))
 	}
@@ -170,7 +191,7 @@ func withoutDiscovery(tags map[string]string) map[string]string {
 func (r *referee) judgeVersions() {
 	note := func(id, version string, floor int) {
 		minor := spec.Version(version).Minor()
-		if minor < max(r.versions[id], floor) {
+		if minor < max(r.versions[id], floor) && !r.consents["rollback "+version] {
 			r.violate("version", "%s went down to %s", id, version)
 		}
 		r.versions[id] = minor
@@ -233,22 +254,45 @@ func (r *referee) judgeIntent(c *sim.Request) {
 // judgeTarget wants a write to touch only what is the record's, and harm to have consent.
 func (r *referee) judgeTarget(c *sim.Request) {
 	record := r.intents[sandbox.InvocationOf(c)].record
+	if r.acted != nil {
+		r.acted[record] = true
+	}
 	if c.Service == "iam" && r.foreign["iam:role "+c.Resource] {
 		r.violate("foreign", "%s changed the role %s", c.Operation, c.Resource)
 	}
 	if cluster, exists := r.EKS.State(r.at, "shop"); exists && c.Operation == "DeleteRole" && strings.HasSuffix(cluster.RoleARN, "/"+c.Resource) {
 		r.violate("order", "the role %s was deleted before its cluster", c.Resource)
 	}
-	if r.before != nil && !strings.HasSuffix(r.before.Tags[plan.OwnerTag], "/"+record) && c.Operation != "CreateCluster" {
+	if r.before != nil && !strings.HasSuffix(r.before.Tags[plan.OwnerTag], "/"+record) && !r.wasImported(*r.before) && c.Operation != "CreateCluster" {
 		r.violate("foreign", "%s %s changed a cluster that is not the record's", c.Operation, c.Resource)
 	}
-	if r.consents["delete "+record] {
+	if r.consents["delete "+record] || r.consents[record+" "+loosenApproval] {
 		return
 	}
 	for _, harm := range r.harms(c) {
 		if !r.consents[record+" "+harm] {
 			r.violate("consent", "%s %s ran without consent to %s", c.Operation, c.Resource, harm)
 		}
+	}
+}
+
+// loosenApproval is the consent that stands for all others while the approval policy is auto.
+const loosenApproval = "loosen-approval"
+
+func (r *referee) wasImported(c ekssim.ClusterState) bool { return c.CreatedAt.Equal(r.imported) }
+
+// ours tells a cluster that eksward made or was given from somebody else's.
+func (r *referee) ours(c ekssim.ClusterState) bool {
+	return c.Tags[plan.OwnerTag] != "" || r.wasImported(c)
+}
+
+// judgeWindow wants an upgrade, a roll and both halves of a replacement to begin inside a window.
+func (r *referee) judgeWindow(c *sim.Request) {
+	disrupts := c.Operation == "UpdateClusterVersion" || c.Operation == "UpdateNodegroupVersion" ||
+		c.Operation == "CreateNodegroup" && bytes.Contains(c.Body, []byte(plan.ReplacesTag)) ||
+		c.Operation == "UpdateNodegroupConfig" && bytes.Contains(c.Body, []byte("eksward/replaced"))
+	if disrupts && r.open != nil && !r.open(r.Now()) && !r.open(r.Now().Add(-intentLasts)) {
+		r.violate("window", "%s %s began outside the window", c.Operation, c.Resource)
 	}
 }
 
@@ -269,6 +313,10 @@ func (r *referee) harms(c *sim.Request) (harms []string) {
 		if r.before != nil && groupOf(r.before, child) != nil {
 			return r.groupHarms(c, groupOf(r.before, child))
 		}
+	case "UpdateClusterConfig":
+		if bytes.Contains(c.Body, []byte(`"computeConfig":{"enabled":false`)) {
+			return []string{"update-auto-mode"}
+		}
 	case "UntagResource":
 		return theirKey.FindAllString(c.URL.RawQuery, -1)
 	case "DeleteAccessEntry":
@@ -281,7 +329,10 @@ func (r *referee) harms(c *sim.Request) (harms []string) {
 			return []string{"delete-fargate-profile"}
 		}
 	case "DeleteOpenIDConnectProvider":
-		return []string{"delete-oidc-provider"}
+		// A provider whose cluster has gone serves nobody.
+		if cluster, exists := r.EKS.State(r.at, "shop"); exists && strings.HasSuffix(cluster.Identity.OIDC.Issuer, path.Base(c.Resource)) {
+			return []string{"delete-oidc-provider"}
+		}
 	case "DeleteQueue":
 		return []string{"delete-queue"}
 	}

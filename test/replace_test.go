@@ -6,6 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/eksward/eksward/internal/api/routes"
 	"github.com/eksward/eksward/internal/plan"
 	"github.com/eksward/eksward/internal/sandbox/sim"
 	"github.com/eksward/eksward/internal/store"
@@ -134,4 +138,29 @@ func TestLongNameIsCutToFit(t *testing.T) {
 	w.apply(group(onSpot))
 	g := w.apply(group(onArm + ", requestSpotInstances: false")).NodeGroups[0]
 	equal(t, "the group", fmt.Sprint(g.Name == name, len(g.EKSName), g.CapacityType, len(w.groupNames("shop"))), "true 63ON_DEMAND1")
+}
+
+func TestASuccessorLosesOnlyTheLabelsThatTheSpecDropped(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	label := func(group, key string) {
+		must(w.eks().UpdateNodegroupConfig(w.ctx, &eks.UpdateNodegroupConfigInput{
+			ClusterName: new("shop"), NodegroupName: &group, Labels: &types.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{key: "x"}},
+		}))(t)
+		w.Advance(5 * time.Minute)
+	}
+	const report, revert = "policy: {drift: report}", "policy: {drift: revert}"
+	w.create(apps(onDemand+", labels: {dropped: x}") + report)
+	label("apps", "on-old")
+	w.replacing(apps(onArm+", labels: {dropped: x}") + report)
+	w.command(routes.Pause, "shop")
+	w.Advance(time.Hour)
+	successor := w.groupNames("shop")[1]
+	label(successor, "on-new")
+
+	w.submit(apps(onArm+", labels: {}") + revert)
+	w.command(routes.Resume, "shop")
+	w.says(w.await("shop", store.Blocked).Message, "remove-foreign-labels")
+	sameList(t, "groups", w.groupNames("shop"), successor)
+	equal(t, "labels", fmt.Sprint(w.group("shop", successor).Labels), "map[on-new:x on-old:x]")
 }

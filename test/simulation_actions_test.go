@@ -16,7 +16,6 @@ import (
 
 	"github.com/eksward/eksward/internal/api/client"
 	"github.com/eksward/eksward/internal/api/routes"
-	"github.com/eksward/eksward/internal/plan"
 	"github.com/eksward/eksward/internal/sandbox/ekssim"
 	"github.com/eksward/eksward/internal/sandbox/sim"
 	"github.com/eksward/eksward/internal/spec"
@@ -24,7 +23,6 @@ import (
 )
 
 const (
-	chaosRoles = "arn:aws:iam::" + sim.Account + ":role/"
 	// chaosCause marks the failures that the simulation brings about.
 	chaosCause  = "the simulation made it fail"
 	chaosNewest = 37
@@ -38,6 +36,10 @@ func (s *simulation) chance(p float64) bool { return s.dice.Float64() < p }
 
 // step does one thing at random.
 func (s *simulation) step() {
+	if extras := s.extraActions(); len(extras) > 0 && s.chance(0.3) {
+		oneOf(s, extras...)()
+		return
+	}
 	actions := []struct {
 		weight int
 		do     func()
@@ -53,6 +55,9 @@ func (s *simulation) step() {
 		}
 	}
 }
+
+// role is the ARN of a role in the cluster's account.
+func (w *world) role(name string) string { return "arn:aws:iam::" + w.at.Account + ":role/" + name }
 
 // set writes a value into the user's file.
 func (s *simulation) set(p spec.Path, value any) { s.file[p] = spec.Encode(value) }
@@ -82,7 +87,7 @@ func (s *simulation) toggleGroup(name string) {
 	// What is in a map before the spec manages it stays, so these are managed from the start.
 	fields["labels"], fields["tags"], fields["resourceTags"] = struct{}{}, struct{}{}, struct{}{}
 	if s.givenRoles {
-		fields["nodeRole"] = chaosRoles + "nodes"
+		fields["nodeRole"] = s.role("nodes")
 	}
 	s.toggle("nodeGroups", name, fields)
 }
@@ -155,12 +160,15 @@ func (s *simulation) editSoftware() {
 	switch s.dice.IntN(7) {
 	case 0:
 		name := oneOf(s, "vpc-cni", "kube-proxy")
+		if s.has.autoMode { // node groups need them beside Auto Mode
+			return
+		}
 		s.toggle("addons", name, map[string]any{"name": name, "version": "default"})
 	case 1, 2:
 		// The first entry stays, since the last administrator cannot be removed.
 		for _, role := range []string{"platform", "developers"} {
-			if p := spec.Path("accessEntries").Key(chaosRoles + role); s.file[p] == "" || role == "developers" {
-				s.toggle("accessEntries", chaosRoles+role, map[string]any{"principalArn": chaosRoles + role})
+			if p := spec.Path("accessEntries").Key(s.role(role)); s.file[p] == "" || role == "developers" {
+				s.toggle("accessEntries", s.role(role), map[string]any{"principalArn": s.role(role)})
 				if s.file[p] != "" {
 					s.file[p.Field("policies")] = spec.Present
 					s.set(p.Field("policies").Key("ClusterAdmin"), spec.AccessPolicy{Name: "ClusterAdmin"})
@@ -217,10 +225,15 @@ func (s *simulation) send(byPut bool) {
 }
 
 func (s *simulation) askDeletion() {
+	if s.borrowed() {
+		s.own()
+		return
+	}
 	s.consentToDeletion()
 	s.last = lastWish{deletion: true}
 	if s.chance(0.4) {
 		s.put("shop", map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: "shop"}})
+		s.last.mayBeRejected = s.has.imported // while own is under way
 		s.tell("put delete")
 		return
 	}
@@ -294,7 +307,7 @@ func (s *simulation) squat() {
 	switch c, exists := s.find("shop"); {
 	case !exists:
 		err = s.createOutside("shop")
-	case c.Tags[plan.OwnerTag] == "":
+	case !s.ours(c):
 		_, err = s.eks().DeleteCluster(s.ctx, &eks.DeleteClusterInput{Name: aws.String("shop")})
 	default:
 		return
@@ -302,9 +315,9 @@ func (s *simulation) squat() {
 	s.tell("squat or leave: %v", err)
 }
 
-func (r *referee) createOutside(name string) error {
-	_, err := r.eks().CreateCluster(r.ctx, &eks.CreateClusterInput{
-		Name: &name, RoleArn: aws.String(chaosRoles + "cluster-role"), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: chaosSubnets},
+func (w *world) createOutside(name string) error {
+	_, err := w.eks().CreateCluster(w.ctx, &eks.CreateClusterInput{
+		Name: &name, RoleArn: aws.String(w.role("cluster-role")), ResourcesVpcConfig: &ekstypes.VpcConfigRequest{SubnetIds: chaosSubnets},
 	})
 	return err
 }
@@ -312,7 +325,7 @@ func (r *referee) createOutside(name string) error {
 // meddle changes our cluster in the console. EKS may refuse.
 func (s *simulation) meddle() {
 	c, exists := s.find("shop")
-	if !exists || c.Tags[plan.OwnerTag] == "" {
+	if !exists || !s.ours(c) {
 		return
 	}
 	var what spec.Path
@@ -346,7 +359,7 @@ func (s *simulation) meddleWithCluster(c ekssim.ClusterState) (what spec.Path, e
 		return "kubernetesVersion", err
 	case 4:
 		_, err = console.CreateNodegroup(s.ctx, &eks.CreateNodegroupInput{
-			ClusterName: &c.Name, NodegroupName: aws.String("theirs"), NodeRole: aws.String(chaosRoles + "nodes"), Subnets: c.VPC.SubnetIDs,
+			ClusterName: &c.Name, NodegroupName: aws.String("theirs"), NodeRole: aws.String(s.role("nodes")), Subnets: c.VPC.SubnetIDs,
 		})
 		return spec.Path("nodeGroups").Key("theirs"), err
 	default:
@@ -378,11 +391,11 @@ func (s *simulation) meddleWithSoftware(c ekssim.ClusterState) (what spec.Path, 
 		_, err = console.DeleteAddon(s.ctx, &eks.DeleteAddonInput{ClusterName: &c.Name, AddonName: aws.String("kube-proxy"), Preserve: true})
 		return spec.Path("addons").Key("kube-proxy"), err
 	case 1:
-		_, err = console.DeleteAccessEntry(s.ctx, &eks.DeleteAccessEntryInput{ClusterName: &c.Name, PrincipalArn: aws.String(chaosRoles + "developers")})
-		return spec.Path("accessEntries").Key(chaosRoles + "developers"), err
+		_, err = console.DeleteAccessEntry(s.ctx, &eks.DeleteAccessEntryInput{ClusterName: &c.Name, PrincipalArn: aws.String(s.role("developers"))})
+		return spec.Path("accessEntries").Key(s.role("developers")), err
 	case 2:
-		_, err = console.CreateAccessEntry(s.ctx, &eks.CreateAccessEntryInput{ClusterName: &c.Name, PrincipalArn: aws.String(chaosRoles + "auditors")})
-		return spec.Path("accessEntries").Key(chaosRoles + "auditors"), err
+		_, err = console.CreateAccessEntry(s.ctx, &eks.CreateAccessEntryInput{ClusterName: &c.Name, PrincipalArn: aws.String(s.role("auditors"))})
+		return spec.Path("accessEntries").Key(s.role("auditors")), err
 	default:
 		_, err = console.DeleteFargateProfile(s.ctx, &eks.DeleteFargateProfileInput{ClusterName: &c.Name, FargateProfileName: aws.String("jobs")})
 		return spec.Path("fargateProfiles").Key("jobs"), err

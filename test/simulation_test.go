@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
+	"github.com/eksward/eksward/infra/wiring"
 	"github.com/eksward/eksward/internal/api/routes"
-	"github.com/eksward/eksward/internal/plan"
 	"github.com/eksward/eksward/internal/sandbox"
 	"github.com/eksward/eksward/internal/spec"
 	"github.com/eksward/eksward/internal/store"
@@ -26,11 +26,11 @@ const simulationSteps = 30
 
 // simulationStandIns names all that the simulation's users bring with them.
 const simulationStandIns = given + `
-nodeGroups: [{nodegroupName: apps, nodeRole: "` + chaosRoles + `nodes"}]
+nodeGroups: [{nodegroupName: apps, nodeRole: "arn:aws:iam::111122223333:role/nodes"}]
 accessEntries:
-  - {principalArn: "` + chaosRoles + `platform", policies: [{name: ClusterAdmin}]}
-  - {principalArn: "` + chaosRoles + `developers"}
-  - {principalArn: "` + chaosRoles + `auditors"}
+  - {principalArn: "arn:aws:iam::111122223333:role/platform", policies: [{name: ClusterAdmin}]}
+  - {principalArn: "arn:aws:iam::111122223333:role/developers"}
+  - {principalArn: "arn:aws:iam::111122223333:role/auditors"}
 `
 
 // simulation is a random chain of edits, console changes, deletions and faults. Its seed decides all of it.
@@ -39,6 +39,7 @@ type simulation struct {
 	seed                 uint64
 	dice                 *rand.Rand
 	software, givenRoles bool
+	has                  traits
 	told                 []string
 
 	// file is the user's spec, and sent what it was at each submission.
@@ -49,6 +50,8 @@ type simulation struct {
 	last  lastWish
 	// meddled lists where the console has changed something.
 	meddled []spec.Path
+	// rollouts counts those that may have started.
+	rollouts int
 }
 
 // lastWish is the last thing that the user asked for. It is zero if the user could not tell whether that arrived.
@@ -58,16 +61,19 @@ type lastWish struct {
 }
 
 func simulationWorld(t testing.TB, seed uint64, slowdown float64) *referee {
-	w := newWorld(t, sandbox.Options{Seed: seed, Slowdown: slowdown, Log: io.Discard})
-	w.check(w.StandIn([]spec.Document{w.parse(simulationStandIns)}))
+	w, standIns := newWorld(t, sandbox.Options{Seed: seed, Slowdown: slowdown, Log: io.Discard}), simulationStandIns
+	if traitsOf(seed).member {
+		w.at.Account, standIns = memberAccount, inMember+strings.ReplaceAll(standIns, w.at.Account, memberAccount)
+	}
+	w.check(w.StandIn([]spec.Document{w.parse(standIns)}))
 	return newReferee(w)
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
-	s := &simulation{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), file: spec.Fields{}}
+	s := &simulation{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), file: spec.Fields{}, has: traitsOf(seed)}
 	s.referee = simulationWorld(t, seed, oneOf(s, 0.05, 0.1, 0.2))
-	s.software, s.givenRoles = s.chance(0.35), s.chance(0.7)
-	if s.chance(0.85) {
+	s.software, s.givenRoles = s.chance(0.35), s.chance(0.7) || s.has.imported
+	if s.chance(0.85) || s.has.imported {
 		s.set("subnets", chaosSubnets)
 	}
 	if s.givenRoles {
@@ -79,6 +85,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 	s.set("policy.drift", oneOf(s, spec.Adopt, spec.Revert, spec.Report))
 	s.setKey("tags", "team")
 	s.toggleGroup("apps")
+	s.writeTraits()
 	return s
 }
 
@@ -122,6 +129,7 @@ func (s *simulation) judge() (*store.Record, spec.Fields) {
 		s.fail("submission: %d was accepted, and the record is back at %d", s.floor, serial)
 	}
 	s.floor = serial
+	s.lapseAutoApproval(rec, doc)
 	wanted := spec.Flatten(doc.Spec)
 	if lines := fieldsDiffer(s.sent[serial-1], wanted, s.meddled); len(lines) > 0 {
 		s.fail("submission: the revision differs from submission %d where nobody changed anything: %s", serial, strings.Join(lines, "; "))
@@ -132,7 +140,9 @@ func (s *simulation) judge() (*store.Record, spec.Fields) {
 func (s *simulation) run() {
 	s.t.Helper()
 	s.check(s.createOutside("shop-2"))
-	if s.seed%10 == 5 {
+	if s.has.imported {
+		s.importCluster()
+	} else if s.seed%10 == 5 {
 		s.squat()
 	}
 	if s.chance(0.5) {
@@ -154,17 +164,21 @@ func (s *simulation) run() {
 // calm runs for a time and until the record rests, giving the approvals that it waits for.
 func (s *simulation) calm(d time.Duration) {
 	s.t.Helper()
-	for range 12 {
+	for range 24 {
 		if s.Advance(d); !s.rest(6 * time.Hour) {
 			s.fail("convergence: the record does not come to rest")
 		}
-		if s.judge(); len(s.consent()) == 0 {
+		switch rec, _ := s.judge(); {
+		case len(s.consent()) > 0:
+			s.approveWaiting()
+			d = 0
+		case waitsForWindow(rec):
+			d = max(rec.Status.NextWindow.Sub(s.now()), 0) + wiring.Schedule
+		default:
 			return
 		}
-		s.approveWaiting()
-		d = 0
 	}
-	s.fail("convergence: the record keeps asking for approval")
+	s.fail("convergence: the record keeps waiting for an approval or a window")
 }
 
 // converge wants the record, once faults stop, to do what was last asked or to block with a true reason.
@@ -180,6 +194,7 @@ func (s *simulation) converge() {
 		s.command(routes.Resume, "shop")
 	}
 	s.calm(66 * time.Minute) // for the hourly check, and what is tried hourly
+	s.endRollout()
 	s.calm(6 * time.Minute)
 	rec, wanted := s.judge()
 	if rec == nil {
@@ -192,7 +207,7 @@ func (s *simulation) converge() {
 	case rec.Deleting() && status.Phase == store.Blocked:
 	case rec.Live() && (!status.Settled || status.Phase != store.Active && status.Phase != store.Blocked):
 		s.fail("convergence: the record rests as %s, settled: %t", status.Phase, status.Settled)
-	case s.last.deletion && rec.Live():
+	case s.last.deletion && rec.Live() && (!s.last.mayBeRejected || !rejected):
 		s.fail("submission: the deletion was lost")
 	case s.last.serial > 0 && (!rec.Live() || s.floor != s.last.serial) && (!s.last.mayBeRejected || !rejected):
 		s.fail("submission: %d was neither accepted nor rejected", s.last.serial)
@@ -226,10 +241,11 @@ func (s *simulation) stayQuiet() {
 // endWhereBAloneDoes submits the file whole, with drift reverted, here and to a new sandbox.
 func (s *simulation) endWhereBAloneDoes() {
 	s.t.Helper()
-	if c, exists := s.find("shop"); exists && c.Tags[plan.OwnerTag] == "" {
+	if c, exists := s.find("shop"); exists && !s.ours(c) {
 		must(s.eks().DeleteCluster(s.ctx, &eks.DeleteClusterInput{Name: aws.String("shop")}))(s.t)
 		s.calm(2 * time.Minute)
 	}
+	s.endImport()
 	rec, wanted := s.judge()
 	if rec.Live() {
 		// What was adopted is declared, so a whole file that lacks it removes it.
@@ -294,7 +310,7 @@ func (s *simulation) leaveNothing() {
 
 // simulationSeeds reads EKSWARD_SEEDS, such as 7 or 1-50,90.
 func simulationSeeds(t *testing.T) (seeds []uint64) {
-	ranges := "1-5,172,174,197,406,415,979" // those above 5 have each found a bug
+	ranges := "1-5,172,174,197,406,415,644,979" // those above 5 have each found a bug
 	if soaking {
 		ranges = "1-1000"
 	}

@@ -43,6 +43,7 @@ func (w *world) truth() spec.Fields {
 	set("publicAccessSources", sorted(c.VPC.PublicAccessCIDRs))
 	set("oidcProvider", exists("iam:oidc-provider"))
 	set("karpenter.enabled", exists("sqs:queue"))
+	set("autoMode.enabled", c.ComputeConfig.Enabled)
 	keys("tags", c.Tags)
 	for _, g := range c.Nodegroups {
 		p := spec.Path("nodeGroups").Key(specNameOf(g))
@@ -113,7 +114,7 @@ func fieldsDiffer(want, got spec.Fields, excused []spec.Path) (lines []string) {
 func (s *simulation) blockedTruly(status store.Status, wanted spec.Fields) bool {
 	says := func(words string) bool { return strings.Contains(status.Message, words) }
 	c, exists := s.find("shop")
-	ours := exists && c.Tags[plan.OwnerTag] != ""
+	ours := exists && s.ours(c)
 	consoleDeleted := func() bool {
 		return slices.ContainsFunc(s.calls(), func(call sim.Call) bool {
 			return call.Caller == "other" && call.Error == "" && strings.HasPrefix(call.Operation, "Delete")
@@ -122,9 +123,9 @@ func (s *simulation) blockedTruly(status store.Status, wanted spec.Fields) bool 
 	switch {
 	case says(chaosCause):
 		return true
-	case says("was deleted outside eksward"):
+	case says("was deleted outside eksward") && !says("another has taken its name"):
 		return !exists && slices.Contains(s.meddled, "deleted")
-	case says("eksward did not create it"), says("lacks the tag"):
+	case says("eksward did not create it"), says("lacks the tag"), says("another has taken its name"):
 		return exists && !ours
 	case says("was deleted while it was being created"), says("was deleted during the update"), says("no longer exists"):
 		return consoleDeleted()

@@ -7,11 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
-	"github.com/aws/aws-sdk-go-v2/service/eks"
-	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
-
 	"github.com/eksward/eksward/infra/wiring"
 	"github.com/eksward/eksward/internal/sandbox"
 	"github.com/eksward/eksward/internal/sandbox/sim"
@@ -21,76 +16,6 @@ import (
 
 // soaking is set by the build tag soak: the suites then run whole.
 var soaking bool
-
-// sweepStory is a change whose every write is made to go wrong, one at a time.
-type sweepStory struct {
-	name string
-	// start is the cluster that is there beforehand, if any.
-	start string
-	act   func(*referee)
-	ends  store.Phase
-	// stride is how many cases share one run when not soaking. It is odd, so that every mishap has its turn.
-	stride int
-}
-
-const (
-	sweepGenerated = `
-kubernetesVersion: "1.35"
-nodeGroups: [{nodegroupName: apps, minSize: 1, maxSize: 3}]
-`
-	sweepGiven = given + `
-kubernetesVersion: "1.34"
-loggingTypes: [api]
-tags: {team: shop}
-nodeGroups: [{nodegroupName: apps, nodeRole: "arn:aws:iam::111122223333:role/nodes", diskSize: 20, labels: {tier: web}, minSize: 1, maxSize: 3, desiredSize: 1}]
-`
-	sweepSoftware = given + `
-kubernetesVersion: "1.35"
-nodeGroups: [{nodegroupName: apps, nodeRole: "arn:aws:iam::111122223333:role/nodes", minSize: 1, maxSize: 3}]
-ebsCSIDriver: true
-addons: [{name: vpc-cni, version: default}]
-accessEntries: [{principalArn: "arn:aws:iam::111122223333:role/platform", policies: [{name: ClusterAdmin}]}]
-podIdentities: [{namespace: shop, serviceAccount: web, policyArns: ["arn:aws:iam::aws:policy/AWSXrayWriteOnlyAccess"]}]
-oidcProvider: true
-karpenter: {enabled: true}
-fargateProfiles: [{name: jobs, selectors: [{namespace: jobs}]}]
-`
-)
-
-var sweepStories = []sweepStory{
-	{"create", "", sweepSubmit(sweepGenerated), store.Active, 31},
-	{"upgrade", sweepGiven, sweepSubmit(strings.NewReplacer("1.34", "1.36", "diskSize: 20", "diskSize: 30").Replace(sweepGiven)), store.Active, 17},
-	{"replace", sweepGiven, sweepReplace, store.Active, 21},
-	{"adopt", sweepGiven, sweepConsoleChanges, store.Active, 15},
-	{"delete", sweepGenerated, sweepDelete, store.Deleted, 41},
-	{"create-software", "", sweepSubmit(sweepSoftware), store.Active, 71},
-	{"delete-software", sweepSoftware, sweepDelete, store.Deleted, 71},
-}
-
-// sweepSubmit submits by PutItem, so that dispatch's writes are swept too.
-func sweepSubmit(text string) func(*referee) {
-	return func(r *referee) { r.putSpec("shop", text) }
-}
-
-func sweepReplace(r *referee) {
-	r.putSpec("shop", strings.Replace(sweepGiven, "diskSize: 20", "diskSize: 20, requestSpotInstances: true, spotInstanceTypes: [m5.large]", 1))
-	r.finish(store.Blocked)
-	must(r.api.Approve(r.ctx, "shop", r.consent()))(r.t)
-}
-
-func sweepConsoleChanges(r *referee) {
-	must(r.eks().UpdateNodegroupConfig(r.ctx, &eks.UpdateNodegroupConfigInput{
-		ClusterName: aws.String("shop"), NodegroupName: aws.String("apps"),
-		Labels: &ekstypes.UpdateLabelsPayload{AddOrUpdateLabels: map[string]string{"their-label": "1"}},
-	}))(r.t)
-	r.finish(store.Active)
-	must(r.eks().TagResource(r.ctx, &eks.TagResourceInput{ResourceArn: aws.String(r.cluster("shop").Cluster.ARN), Tags: map[string]string{"their-tag": "1"}}))(r.t)
-}
-
-func sweepDelete(r *referee) {
-	r.consentToDeletion()
-	r.put("shop", map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: "shop"}})
-}
 
 // finish runs until the record has rested for two ticks of the schedule, which must be in the phase.
 func (r *referee) finish(phase store.Phase) {
@@ -127,10 +52,7 @@ func (s sweepStory) run(t *testing.T, faults ...sim.Fault) (*referee, []sim.Call
 	w.check(w.StandIn([]spec.Document{w.parse(sweepSoftware)}))
 	r := newReferee(w)
 	r.tokens = map[string]string{}
-	if s.start != "" {
-		w.putSpec("shop", s.start)
-		r.finish(store.Active)
-	}
+	s.start(r)
 	for _, f := range faults {
 		w.fault(f)
 	}

@@ -277,3 +277,36 @@ func TestFixSubmittedDuringABadRollIsAppliedWhenItEnds(t *testing.T) {
 	w.wantCalls(mark, map[string]int{"CreateLaunchTemplateVersion": 2, "UpdateNodegroupVersion": 2})
 	w.wantNoRefusedWrites(mark)
 }
+
+func TestRollbackRaisesALaggingGroupOnlyAfterTheControlPlane(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.create(apps("maxSize: 1") + version("1.34"))
+	w.submit(apps("maxSize: 1") + version("1.36"))
+	w.until("the last hop begins", func() bool { return w.count(0, "UpdateClusterVersion") == 2 })
+	w.command(routes.Pause, "shop")
+	w.Advance(time.Hour)
+	equal(t, "versions while paused", w.versions("shop"), "1.36 apps=1.34")
+
+	mark := w.mark()
+	w.command(routes.Rollback, "shop")
+	w.command(routes.Resume, "shop")
+	w.await("shop", store.Active)
+	equal(t, "versions", w.versions("shop"), "1.35 apps=1.35")
+	w.wantNoRefusedWrites(mark)
+}
+
+func TestRollbackWaitsForANewerGroupThatIsToBeDeleted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.create(apps("maxSize: 1") + version("1.35"))
+	w.apply(apps("maxSize: 1") + version("1.36"))
+	w.submit(given + "nodeGroups: []" + version("1.36"))
+	w.await("shop", store.Blocked)
+	mark := w.mark()
+	w.command(routes.Rollback, "shop")
+	w.await("shop", store.Blocked)
+	w.wantNoWrites(mark)
+	w.approve("shop")
+	equal(t, "versions", w.versions("shop"), "1.35")
+}

@@ -121,3 +121,18 @@ func TestAnOverrideOpensTheWindowAndNamesItsAuthor(t *testing.T) {
 	w.submit(windowSpec("1.36", policy, ""))
 	w.await("shop", store.Waiting)
 }
+
+func TestAStepThatIsRefusedUntilItsWindowClosesSaysWhy(t *testing.T) {
+	t.Parallel()
+	const policy = "maintenanceWindows: [{start: '01:00', end: '01:30'}, {start: '01:45', end: '02:45'}]"
+	w := newWorld(t)
+	w.create(windowSpec("1.34", policy, ""))
+	w.fault(sim.Fault{Kind: sim.FaultError, Operation: "UpdateClusterVersion", Message: "EKS is unwell"})
+	w.submit(windowSpec("1.35", policy, ""))
+	w.Advance(windowTime(t, "2026-12-25T01:35:00Z").Sub(w.now()))
+	w.says(w.await("shop", store.Blocked).Message, "EKS is unwell", "next window")
+	w.clearFaults()
+	w.Advance(2 * time.Hour)
+	w.await("shop", store.Active)
+	w.wantFleetOn("1.35", "shop")
+}

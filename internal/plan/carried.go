@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/eksward/eksward/internal/spec"
 )
 
 // carriedMark holds, during a replacement, the labels, tags and taints that a successor may have had from us.
@@ -25,21 +27,28 @@ func (b *builder) noteCarried(d *design) {
 	b.mark(carriedMark(d.Name), strings.Join(sorted(keys), " "))
 }
 
-// withOthersKeys adds to a design what somebody else has put on its successor. That
-// is not ours to remove; it becomes drift once the successor has taken over.
-func (b *builder) withOthersKeys(d *design, successor *LiveGroup) *design {
+// withOthersKeys adds to a design what must stay on its successor: what somebody else has put
+// there, and what the old group has not lost yet, since that may be waiting for an approval.
+// Either becomes drift once the successor has taken over.
+func (b *builder) withOthersKeys(d *design, old, successor *LiveGroup) *design {
 	ours := strings.Fields(b.marked(carriedMark(d.Name)))
-	keep := func(kind string, want, live map[string]string) map[string]string {
+	keep := func(kind string, want, before, live map[string]string) map[string]string {
 		all := copyOf(live)
-		maps.DeleteFunc(all, func(key, _ string) bool { return slices.Contains(ours, carriedKey(kind, key)) })
+		maps.DeleteFunc(all, func(key, _ string) bool {
+			_, stays := before[key]
+			return !stays && slices.Contains(ours, carriedKey(kind, key))
+		})
 		maps.Copy(all, want)
 		return all
 	}
 	wider := *d
-	wider.Labels, wider.Tags = keep("label", d.Labels, successor.Labels), keep("tag", d.Tags, userTags(successor.Tags))
+	wider.Labels = keep("label", d.Labels, old.Labels, successor.Labels)
+	wider.Tags = keep("tag", d.Tags, old.Tags, userTags(successor.Tags))
 	wider.Taints = slices.Clone(d.Taints)
 	for _, t := range successor.Taints {
-		if !slices.Contains(ours, carriedKey("taint", t.Identity())) {
+		same := func(other spec.Taint) bool { return other.Identity() == t.Identity() }
+		stays := slices.ContainsFunc(old.Taints, same) || !slices.Contains(ours, carriedKey("taint", t.Identity()))
+		if stays && !slices.ContainsFunc(d.Taints, same) {
 			wider.Taints = append(wider.Taints, t)
 		}
 	}

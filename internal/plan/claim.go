@@ -23,6 +23,7 @@ func (b *builder) claim() bool {
 		return false
 	case c.Status == StatusActive || c.Status == StatusUpdating || c.Status == StatusFailed && b.marked(MarkCreated) != "":
 		b.live = c
+		b.mark(markBorn, spec.Encode(c.CreatedAt))
 	case b.Desired.Imported:
 		b.awaitImported(c)
 		return false
@@ -63,13 +64,11 @@ func (b *builder) mayManage(c *LiveCluster) bool {
 			b.Owner.Cluster, rival, b.command("own", "--take-over"))
 		return false
 	case b.Orders.Own:
-		b.add(Step{
-			Action: OwnAction, Resource: b.clusterResource(), Lane: "tags",
-			Changes: []Change{change(spec.Path("tags").Key(OwnerTag), nil, b.Owner.Value())},
-			Note:    "from now on, deleting the record deletes the cluster",
-			Call:    Retag{ARN: c.ARN, Set: b.Owner.Tagged(nil)},
-		})
+		b.own(c)
 		return rival == "" && b.Desired.Imported
+	case b.Desired.Imported && b.marked(markBorn) != "" && b.marked(markBorn) != spec.Encode(c.CreatedAt):
+		b.obstruct("", "the cluster %s was deleted outside eksward, and another has taken its name. Run %s, then import that one if you want it managed",
+			b.Owner.Cluster, b.command("release"))
 	case b.Desired.Imported:
 		return true
 	case b.marked(MarkCreated) != "":
@@ -85,7 +84,25 @@ func (b *builder) mayManage(c *LiveCluster) bool {
 // OwnAction tags an imported cluster as the record's.
 const OwnAction = "own-cluster"
 
-const markDeletedBy = "deleted-by"
+const (
+	markDeletedBy = "deleted-by"
+	// markBorn holds the creation time of the cluster that is managed. An import has no tag to know it by.
+	markBorn = "cluster/born"
+)
+
+func (b *builder) own(c *LiveCluster) {
+	b.add(Step{
+		Action: OwnAction, Resource: b.clusterResource(), Lane: "tags",
+		Changes: []Change{change(spec.Path("tags").Key(OwnerTag), nil, b.Owner.Value())},
+		Note:    "from now on, deleting the record deletes the cluster",
+		Call:    Retag{ARN: c.ARN, Set: b.Owner.Tagged(nil)}, Makes: []Item{{KindCluster, b.Owner.Cluster}},
+	})
+}
+
+// Claims tells whether a cluster is the record's, or has been given to it and only lacks the tag.
+func (in Input) Claims(c *LiveCluster) bool {
+	return in.Owner.Owns(c.Tags) || in.Orders.Own && (in.Orders.TakeOver || in.Owner.Rival(c.Tags) == "")
+}
 
 // awaitImported deals with an import whose control plane is not whole.
 func (b *builder) awaitImported(c *LiveCluster) {

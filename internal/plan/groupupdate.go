@@ -119,7 +119,11 @@ func (b *builder) rollStep(want spec.NodeGroup, live *LiveGroup, from, to spec.V
 		}
 	case to != from:
 		step.Changes = []Change{change(p.Field("version"), from, to)}
-		step.After = append(step.After, b.atVersion(to, step.ID)...)
+		if b.rollingBack() && to.Minor() > from.Minor() { // EKS raises a group only to the cluster's version
+			step.After = append(step.After, b.hopID(to))
+		} else {
+			step.After = append(step.After, b.atVersion(to, step.ID)...)
+		}
 		call.Version, call.Release = to, b.releaseAt(want, live, to)
 	default:
 		// EKS would otherwise choose both: the cluster's version, and the newest image.

@@ -99,6 +99,10 @@ type Orders struct {
 	// Own asks for an imported cluster to be tagged as ours; TakeOver even if it is another deployment's.
 	Own      bool `json:"own,omitzero"`
 	TakeOver bool `json:"takeOver,omitzero"`
+	// OwnBorn is when that cluster was created, which tells it from a later one of its name.
+	OwnBorn time.Time `json:"ownBorn,omitzero"`
+	// TagSeen tells that a read has shown the tag that Own asks for.
+	TagSeen bool `json:"-"`
 	// NeverAuto overrides a policy of auto that was accepted before the deployment forbade it.
 	NeverAuto bool `json:"-"`
 	// Attachable holds the patterns of the policies that the deployment may attach to a pod's role. Nil means any.

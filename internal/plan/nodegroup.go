@@ -30,6 +30,7 @@ func (b *builder) planGroups() {
 			b.awaitForeignGroup(f.current)
 		}
 	}
+	b.rollBackAfterDeletions()
 	b.planSpareTemplates()
 }
 
@@ -62,11 +63,20 @@ func (b *builder) planGroup(want spec.NodeGroup, f *family) {
 	}
 }
 
-// planBrokenGroup deals with a group that EKS can only delete. If the spec has
-// changed, it is made again; if not, its health is all there is to report.
+// doomedMark holds the creation time of a group whose deletion eksward has begun.
+func doomedMark(eksName string) string { return "cluster/doomed " + eksName }
+
+func (b *builder) noteDoomed(live *LiveGroup) {
+	if live.Status == StatusDeleting || live.Status == StatusDeleteFailed {
+		b.mark(doomedMark(live.Name), spec.Encode(live.CreatedAt))
+	}
+}
+
+// planBrokenGroup deals with a group that EKS can only delete. If the spec has changed, or has
+// put back what eksward half deleted, it is made again; if not, its health is all there is to report.
 func (b *builder) planBrokenGroup(want spec.NodeGroup, live *LiveGroup) {
 	p := groupsPath.Key(want.Name)
-	if b.wants(p) {
+	if b.wants(p) || b.marked(doomedMark(live.Name)) == spec.Encode(live.CreatedAt) {
 		step := b.deleteGroupStep(live)
 		step.Impact, step.Sets = Destructive, spec.Fields{p: ""}
 		step.Note = "the group is " + live.Status + " and takes no update, so it is deleted and created again"
@@ -201,7 +211,8 @@ func (b *builder) awaitForeignGroup(live *LiveGroup) {
 func (b *builder) deleteGroupStep(live *LiveGroup) Step {
 	step := Step{
 		Action: deleteGroupAction, Resource: groupResource(live.Name), Once: true, Subject: spec.Encode(live.CreatedAt),
-		Removes: []Item{{KindGroup, live.Name}}, Marks: map[string]string{sizeMark(live.Name): "", followedMark(live.Name): ""}, Note: drainNote,
+		Removes: []Item{{KindGroup, live.Name}}, Note: drainNote,
+		Marks: map[string]string{sizeMark(live.Name): "", followedMark(live.Name): "", doomedMark(live.Name): ""},
 	}
 	if live.Status == StatusDeleting {
 		step.Await = &Handle{Kind: AwaitGroupGone, Name: live.Name}
@@ -213,6 +224,7 @@ func (b *builder) deleteGroupStep(live *LiveGroup) Step {
 
 // clearFailedGroup deletes a group whose nodes never joined. That is the only way out of CREATE_FAILED.
 func (b *builder) clearFailedGroup(live *LiveGroup, sets spec.Fields) string {
+	b.noteDoomed(live)
 	step := b.deleteGroupStep(live)
 	step.Sets, step.Cures = sets, stepID(createGroupAction, step.Resource)
 	step.Note = "its creation failed, so it is deleted and created again"
@@ -227,6 +239,7 @@ func (b *builder) planRemoval(f *family) {
 		if live.Status == StatusCreating {
 			b.awaitGroup(live)
 		}
+		b.noteDoomed(live)
 		step := b.deleteGroupStep(live)
 		step.Impact, step.Approval = Destructive, consent
 		step.Changes = []Change{change(p, "present", nil)}

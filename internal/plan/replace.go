@@ -88,7 +88,7 @@ func (b *builder) planReplacement(d *design, f *family, stops []spec.Version, re
 	case successor.Status == StatusCreating:
 		after = []string{b.awaitGroup(successor)}
 	default:
-		after = b.catchUp(d, successor)
+		after = b.catchUp(b.withOthersKeys(d, old, successor), successor)
 	}
 	last := b.retire(old, name, after, sets)
 	b.atVersion(at, last)
@@ -139,7 +139,6 @@ func (b *builder) dropSuccessors(f *family, keep string) (kept *LiveGroup, steps
 // catchUp gives a successor the edits made since it was created, which would
 // otherwise look like drift once it has taken over.
 func (b *builder) catchUp(d *design, successor *LiveGroup) []string {
-	d = b.withOthersKeys(d, successor)
 	first := len(b.Result.Steps)
 	resource := groupResource(successor.Name)
 	retag := Retag{ARN: successor.ARN}

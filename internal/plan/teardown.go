@@ -25,6 +25,7 @@ func Teardown(in Input) Result {
 	t.rememberVPC()
 	if t.admit() {
 		t.plan()
+		t.awaitTag()
 	}
 	t.listStays()
 	return t.finish()
@@ -35,7 +36,10 @@ func (t *teardown) admit() bool {
 	c := t.Observed.Cluster
 	switch {
 	case c == nil:
-	case t.Owner.Owns(c.Tags):
+	case t.Claims(c) && !t.Owner.Owns(c.Tags) && !t.Orders.TagSeen:
+		return t.stop("", "own has not tagged the cluster yet, so nothing has been deleted",
+			"delete it again once "+t.command("status")+" shows it as ours, or keep it with "+t.command("release"))
+	case t.Claims(c):
 		t.cluster, t.live = c, c
 		if c.DeletionProtection && !slices.Contains([]string{StatusCreating, StatusFailed, StatusDeleting}, c.Status) {
 			return t.stop("deletionProtection", "the cluster has deletion protection, so nothing has been deleted",
@@ -51,6 +55,17 @@ func (t *teardown) admit() bool {
 		t.Observed = &rest
 	}
 	return true
+}
+
+// awaitTag holds everything back while a lagging read hides the tag that own has just written.
+func (t *teardown) awaitTag() {
+	if t.cluster == nil || t.Owner.Owns(t.cluster.Tags) {
+		return
+	}
+	wait := t.add(Step{Action: "wait", Resource: t.clusterResource(), Note: "EKS does not show the owner tag yet"})
+	for _, s := range t.Result.Steps {
+		t.require(s.ID, wait)
+	}
 }
 
 // supports tells whether a cluster would break without what the record made.

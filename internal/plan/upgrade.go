@@ -297,6 +297,15 @@ func (b *builder) atVersion(v spec.Version, id string) (after []string) {
 	return []string{b.hopID(v)}
 }
 
+// rollBackAfterDeletions makes a rollback wait for the newer groups that are on their way out, since EKS counts them.
+func (b *builder) rollBackAfterDeletions() {
+	for _, g := range b.Observed.Groups {
+		if b.rollingBack() && g.Version.Minor() > b.finalVersion().Minor() {
+			b.require(b.hopID(b.finalVersion()), stepID(deleteGroupAction, groupResource(g.Name)))
+		}
+	}
+}
+
 // hopsStalled tells whether the next hop is held, so that a new group need not wait for the upgrade.
 func (b *builder) hopsStalled() bool {
 	if len(b.hops) == 0 {

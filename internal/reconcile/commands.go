@@ -185,7 +185,7 @@ func (s *Service) Own(ctx context.Context, name, actor string, takeOver bool) (R
 			s.owner(p.rec).Rival(c.Tags), command("own", name+" --take-over"))
 	}
 	return s.instruct(ctx, name, actor, "own", func(r *store.Record) (string, error) {
-		r.Owned, r.Orders.Own, r.Orders.TakeOver = true, true, takeOver
+		r.Owned, r.Orders.Own, r.Orders.TakeOver, r.Orders.OwnBorn = true, true, takeOver, p.observed.Cluster.CreatedAt
 		r.Epoch++
 		return "the cluster is being tagged as ours; from then on, deleting the record deletes it", nil
 	})

@@ -148,7 +148,7 @@ func (s *Service) bury(r *store.Record, tx *store.Tx, message string) {
 // A later cluster that has only taken the name is no reason to leave those behind.
 func (p *pass) lost() bool {
 	c := p.observed.Cluster
-	return c != nil && !p.owner(p.rec).Owns(c.Tags) && p.work.Memory.Marks[plan.MarkCreated] != "" &&
+	return c != nil && !p.input().Claims(c) && p.work.Memory.Marks[plan.MarkCreated] != "" &&
 		(p.work.Born.IsZero() || p.work.Born.Equal(c.CreatedAt))
 }
 

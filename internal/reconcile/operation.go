@@ -22,6 +22,8 @@ const (
 	settleFor = 3 * time.Minute
 	// maxRepeats is how often a step may succeed without effect before it blocks.
 	maxRepeats = 3
+	// refusedFor is how long a call must have failed, when its window closes, to be more than bad luck.
+	refusedFor = 5 * time.Minute
 	// awaitFor bounds the wait for one operation. A roll of 450 nodes takes under two days.
 	awaitFor = 14 * 24 * time.Hour
 )
@@ -182,6 +184,9 @@ func (p *pass) reviewSettling(op *store.Operation) bool {
 // reviewIntended looks for the result of a call that is not known to have succeeded.
 func (p *pass) reviewIntended(op *store.Operation) bool {
 	step := p.step(op.Step.ID)
+	if step != nil && step.Hold != nil && step.Hold.Kind == plan.ForWindow {
+		p.missWindow(op, step.Hold.Until)
+	}
 	switch {
 	case sameCall(op, step) && step.Hold == nil && len(step.After) == 0 && !p.rec.Status.Paused:
 		return true
@@ -193,6 +198,20 @@ func (p *pass) reviewIntended(op *store.Operation) bool {
 		op.Stage = store.Abandoned
 	}
 	return true
+}
+
+// missWindow blocks a step that AWS kept refusing until its window closed. A window can be
+// shorter than the patience with an error, and the step would then wait in silence for ever.
+func (p *pass) missWindow(op *store.Operation, opens time.Time) {
+	if op.Failing == nil || p.now().Sub(op.Failing.Since) < refusedFor {
+		return
+	}
+	op.Epoch = p.rec.Epoch
+	p.fail(op, op.Failing.Error, true)
+	f := p.work.Failures[op.Step.ID]
+	f.RetryAt = opens
+	f.Hold.Next = "It is tried again in the next window, or at once with " + command("override", p.rec.Name) + " and " + command("retry", p.rec.Name)
+	p.work.Failures[op.Step.ID] = f
 }
 
 // reviewAbandoned keeps a call in mind until it has shown up or cannot any more,

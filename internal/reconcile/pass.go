@@ -133,6 +133,7 @@ func (p *pass) input() plan.Input {
 		Orders: p.rec.Orders, Failures: map[string]plan.Hold{}, Hints: p.hints(),
 	}
 	in.Orders.NeverAuto, in.Orders.Attachable = p.settings.RequireApprover, p.settings.AttachablePolicies
+	in.Orders.Own, in.Orders.TagSeen = p.owning(), !p.rec.Orders.Own
 	for _, a := range p.rec.Approvals {
 		if !slices.Contains(p.spent, a.ID) {
 			in.Orders.Approved = append(in.Orders.Approved, a.ID)
@@ -146,6 +147,16 @@ func (p *pass) input() plan.Input {
 		in.Running = append(in.Running, plan.Running{ID: op.Step.ID, Lane: op.Lane, Sets: op.Sets, Rolls: op.Rolls, Done: op.Stage == store.Settling})
 	}
 	return in
+}
+
+// owning tells whether own was run on this very cluster, and its tag is yet to be written or may still be hidden by a lagging read.
+func (p *pass) owning() bool {
+	if p.observed == nil || p.observed.Cluster == nil || !p.observed.Cluster.CreatedAt.Equal(p.rec.Orders.OwnBorn) {
+		return false
+	}
+	return p.rec.Orders.Own || slices.ContainsFunc(p.work.Inventory, func(o store.Owned) bool {
+		return o.Kind == plan.KindCluster && p.now().Sub(o.Expected) < expectFor
+	})
 }
 
 func (p *pass) hints() []plan.Hint {

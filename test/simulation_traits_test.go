@@ -1,0 +1,251 @@
+package test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"github.com/eksward/eksward/infra/wiring"
+	"github.com/eksward/eksward/internal/api/client"
+	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/sandbox/sim"
+	"github.com/eksward/eksward/internal/spec"
+	"github.com/eksward/eksward/internal/store"
+)
+
+// plainSeeds is the last seed that has no traits.
+const plainSeeds = 1000
+
+// traits are the features that a run adds to the edits and faults that all runs have.
+type traits struct{ windows, autoApproval, rollbacks, rollouts, autoMode, member, imported bool }
+
+func traitsOf(seed uint64) traits {
+	dice := rand.New(rand.NewPCG(seed, 1))
+	some := func() bool { return seed > plainSeeds && dice.IntN(3) == 0 }
+	return traits{some(), some(), some(), some(), some(), some(), some()}
+}
+
+// A window opens every windowEvery minutes, for windowLasts.
+const windowEvery, windowLasts = 20, 8
+
+// writeTraits completes the first file.
+func (s *simulation) writeTraits() {
+	s.tell("traits %+v", s.has)
+	if s.has.member {
+		s.set("assumeRoleArn", s.role("eksward-member-us-east-1"))
+	}
+	if s.has.autoApproval {
+		s.acted = map[string]bool{}
+		s.set("policy.approval", oneOf(s, spec.ApprovalAuto, spec.ApprovalManual))
+	}
+	if s.has.autoMode {
+		s.set("autoMode.enabled", s.chance(0.5) && !s.has.imported)
+		for _, name := range []string{"vpc-cni", "kube-proxy", "coredns"} {
+			s.toggle("addons", name, map[string]any{"name": name, "version": "default"})
+		}
+	}
+	if s.has.windows {
+		var windows []map[string]string
+		clock := func(minute int) string { return fmt.Sprintf("%02d:%02d", minute/60, minute%60) }
+		for minute := 0; minute < 24*60; minute += windowEvery {
+			windows = append(windows, map[string]string{"start": clock(minute), "end": clock(minute + windowLasts)})
+		}
+		s.set("policy.maintenanceWindows", windows)
+		s.open = func(at time.Time) bool { return at.Minute()%windowEvery < windowLasts }
+	}
+}
+
+func (s *simulation) extraActions() (actions []func()) {
+	add := func(has bool, more ...func()) {
+		if has {
+			actions = append(actions, more...)
+		}
+	}
+	add(s.has.windows, s.override, s.upgrade)
+	add(s.has.autoApproval, s.switchApproval)
+	add(s.has.rollbacks, s.rollBack, s.rollBack, s.upgrade, s.wait)
+	add(s.has.rollouts, s.rollOut, s.rollOut, s.steerRollout, s.wait)
+	add(s.has.autoMode, s.switchAutoMode)
+	add(s.has.member, s.loseAccount)
+	add(s.has.imported, s.own, s.edit, s.edit)
+	return actions
+}
+
+// wait gives an upgrade the time to end, in whatever weather.
+func (s *simulation) wait() { s.Advance(wiring.Schedule) }
+
+func (s *simulation) nextVersion() string {
+	return "1." + strconv.Itoa(min(s.highestMinor()+1, chaosNewest))
+}
+
+func (s *simulation) upgrade() {
+	s.set("kubernetesVersion", s.nextVersion())
+	s.send(s.chance(0.35))
+}
+
+func (s *simulation) switchAutoMode() {
+	s.set("autoMode.enabled", s.file["autoMode.enabled"] != "true")
+	s.send(s.chance(0.35))
+}
+
+func (s *simulation) switchApproval() {
+	s.set("policy.approval", oneOf(s, spec.ApprovalAuto, spec.ApprovalManual))
+	s.send(s.chance(0.35))
+}
+
+// lapseAutoApproval ends the consent to everything once a record rests on manual.
+func (s *simulation) lapseAutoApproval(rec *store.Record, doc spec.Document) {
+	if !doc.Spec.Policy.AutoApproves() && rec.Lease == nil && rec.Status.Settled {
+		delete(s.consents, rec.ID+" "+loosenApproval)
+	}
+}
+
+// mayHaveArrived tells whether a request that got this answer may have had its effect.
+func mayHaveArrived(err error) bool {
+	status := client.StatusOf(err)
+	return err == nil || status < 400 || status > 499 || status == 409 || status == 429 // a repeat may conflict with its first try
+}
+
+func waitsForWindow(rec *store.Record) bool {
+	return rec.Live() && !rec.Status.Paused && slices.ContainsFunc(rec.Status.Steps, func(s store.StepStatus) bool { return s.State == store.StepWindow })
+}
+
+func (s *simulation) override() {
+	const lasts = 2 * time.Minute
+	from, open := s.now(), s.open
+	_, err := s.api.Override(s.ctx, "shop", lasts)
+	if s.tell("override: %v", err); mayHaveArrived(err) {
+		until := s.now().Add(lasts)
+		s.open = func(at time.Time) bool { return open(at) || !at.Before(from) && !at.After(until) }
+	}
+}
+
+// rollBack asks for a rollback. Only one that the record shows lets a version go down.
+func (s *simulation) rollBack() {
+	c, _ := s.find("shop")
+	to := spec.Version(c.Version).Add(-1)
+	_, err := s.api.Command(s.ctx, routes.Rollback, "shop", nil)
+	s.tell("rollback to %s: %v", to, err)
+	if rec := s.record(); rec.Live() && rec.Orders.Rollback != "" && rec.Orders.Rollback == to {
+		s.consents["rollback "+string(to)] = true
+		s.meddled = append(s.meddled, "kubernetesVersion")
+	}
+}
+
+// rollOut starts a rollout that raises the cluster by a minor.
+func (s *simulation) rollOut() {
+	to := s.nextVersion()
+	_, err := s.api.StartRollout(s.ctx, s.rolloutDoc("up", "", "kubernetesVersion: "+strconv.Quote(to), "{name: all, soak: 5m}"))
+	if s.tell("roll out %s: %v", to, err); mayHaveArrived(err) {
+		s.rollouts++
+		s.meddled = append(s.meddled, "kubernetesVersion")
+	}
+}
+
+func (s *simulation) steerRollout() {
+	var r store.RolloutStatus
+	var err error
+	switch s.dice.IntN(4) {
+	case 0:
+		r, err = s.api.PauseRollout(s.ctx, "up")
+	case 1:
+		r, err = s.api.AbortRollout(s.ctx, "up")
+	default:
+		r, err = s.api.ResumeRollout(s.ctx, "up")
+	}
+	s.tell("steer the rollout: %s %v", r.Phase, err)
+}
+
+// endRollout wants a rollout to come to an end, or to halt, having made one revision at most.
+func (s *simulation) endRollout() {
+	s.t.Helper()
+	r, err := s.api.Rollout(s.ctx, "up")
+	if s.rollouts == 0 || client.StatusOf(err) == 404 {
+		return
+	}
+	if s.check(err); r.Phase == store.RolloutPaused || r.Phase == store.RolloutHalted {
+		must(s.api.ResumeRollout(s.ctx, "up"))(s.t)
+	}
+	for tries := 0; s.rollout().Phase.Moving(); tries++ {
+		if s.calm(11 * time.Minute); tries == 12 {
+			s.fail("rollout: it neither ends nor halts: %s", s.rollout().Message)
+		}
+	}
+	r = s.rollout()
+	if s.tell("the rollout is %s: %s", r.Phase, r.Message); !s.record().Live() {
+		return
+	}
+	made := slices.DeleteFunc(must(s.api.History(s.ctx, "shop"))(s.t), func(r store.Revision) bool { return r.Source != "rollout" })
+	if len(made) > s.rollouts {
+		s.fail("rollout: %d rollouts made %d revisions", s.rollouts, len(made))
+	}
+}
+
+// loseAccount refuses the member account's role until the weather changes.
+func (s *simulation) loseAccount() {
+	s.fault(sim.Fault{Kind: "error", Service: "sts", Caller: "eksward", Code: "AccessDenied", Status: 403, Message: "the role is gone"})
+	s.Redeploy() // which forgets the credentials
+	s.tell("the account is unreachable")
+}
+
+// importCluster makes the file's cluster by hand and imports it, which must write nothing.
+func (s *simulation) importCluster() {
+	s.t.Helper()
+	whole := maps.Clone(s.file)
+	// An import manages no blanks. They come with the next submission, as do the add-ons.
+	maps.DeleteFunc(s.file, func(p spec.Path, value string) bool {
+		return p.Root() == "addons" || value == spec.Present && !strings.HasSuffix(string(p), "]") && len(whole.Within(p)) == 1
+	})
+	s.set("imported", true)
+	s.check(s.StandIn([]spec.Document{s.parse(spec.Encode(must(s.file.Cluster())(s.t)))}))
+	for _, entry := range s.cluster("shop").AccessEntries {
+		if strings.HasSuffix(entry.PrincipalARN, "user/console") { // no later file would remove it
+			must(s.eks().DeleteAccessEntry(s.ctx, &eks.DeleteAccessEntryInput{ClusterName: aws.String("shop"), PrincipalArn: &entry.PrincipalARN}))(s.t)
+		}
+	}
+	s.imported, s.meddled = s.cluster("shop").CreatedAt.Time, append(s.meddled, "imported")
+	s.send(false)
+	s.calm(0)
+	s.wantNoWrites(0)
+	s.file = whole
+	s.send(false)
+	s.calm(0)
+}
+
+// borrowed tells that the record holds an import which a deletion would only release.
+func (s *simulation) borrowed() bool {
+	if !s.has.imported {
+		return false
+	}
+	rec := s.record()
+	return rec.Live() && rec.Keep && !rec.Owned
+}
+
+func (s *simulation) own() {
+	if s.borrowed() {
+		_, err := s.api.Own(s.ctx, "shop", false)
+		s.tell("own: %v", err)
+	}
+}
+
+// endImport owns an imported cluster, or deletes its record if it is gone, since nothing creates it again.
+func (s *simulation) endImport() {
+	s.t.Helper()
+	if rec := s.record(); !rec.Live() || !rec.Keep {
+		return
+	}
+	if c, exists := s.find("shop"); exists && s.ours(c) {
+		s.own()
+	} else {
+		s.consentToDeletion()
+		s.command(routes.Delete, "shop")
+	}
+	s.calm(0)
+}
