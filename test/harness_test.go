@@ -55,7 +55,7 @@ func newWorld(t testing.TB, options ...sandbox.Options) *world {
 	for _, attach := range onNewWorld {
 		attach(w)
 	}
-	t.Cleanup(func() {
+	w.atEnd(func() {
 		for _, p := range w.Panics() {
 			t.Errorf("a handler panicked: %s", p)
 		}
@@ -65,6 +65,15 @@ func newWorld(t testing.TB, options ...sandbox.Options) *world {
 		w.Close()
 	})
 	return w
+}
+
+// atEnd is Cleanup, but lets go of the function. A test keeps its cleanups until its
+// parent ends, which in a soak would hold thousands of sandboxes in memory.
+func (w *world) atEnd(f func()) {
+	w.t.Cleanup(func() {
+		defer func() { f = nil }()
+		f()
+	})
 }
 
 // must unwraps a result: must(f())(t).

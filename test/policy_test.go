@@ -22,7 +22,7 @@ func auditCalls(w *world) {
 	}
 	var audit *iamcheck.Audit
 	w.Do(func() { audit = iamcheck.Watch(w.World, w.Home.Settings, &grantsUsed) })
-	w.t.Cleanup(func() {
+	w.atEnd(func() {
 		var denied []string
 		w.Do(func() { denied = audit.Denied() })
 		for _, call := range denied[:min(len(denied), 10)] {

@@ -131,6 +131,10 @@ func (s *simulation) blockedTruly(status store.Status, wanted spec.Fields) bool 
 		return consoleDeleted()
 	case says("an edit never downgrades"):
 		return ours && spec.Encode(c.Version) > wanted["kubernetesVersion"]
+	case says("does not run on the previous Kubernetes version"): // eksward takes back only the add-ons that the spec manages
+		return slices.ContainsFunc(c.Addons, func(a ekssim.Addon) bool {
+			return says("The add-on "+a.Name+" "+a.Version) && wanted[spec.Path("addons").Key(a.Name)] == ""
+		})
 	case says("minors behind"):
 		return slices.ContainsFunc(c.Nodegroups, func(g ekssim.Nodegroup) bool { return spec.Version(g.Version).Minor() < chaosNewest-3 })
 	case says("executions in a row died"):
