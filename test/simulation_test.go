@@ -310,9 +310,9 @@ func (s *simulation) leaveNothing() {
 
 // simulationSeeds reads EKSWARD_SEEDS, such as 7 or 1-50,90.
 func simulationSeeds(t *testing.T) (seeds []uint64) {
-	ranges := "1-5,172,174,197,406,415,644,979" // those above 5 have each found a bug
+	ranges := "1-5,172,174,197,406,415,644,979,1001-1008,1039,1140,1236,1272,1383,1816" // the single ones have each found a bug
 	if soaking {
-		ranges = "1-1000"
+		ranges = "1-2000"
 	}
 	for part := range strings.SplitSeq(cmp.Or(os.Getenv("EKSWARD_SEEDS"), ranges), ",") {
 		from, to, _ := strings.Cut(part, "-")
@@ -337,7 +337,7 @@ func TestSimulationReplaysItsSeed(t *testing.T) {
 	t.Parallel()
 	seeds := []uint64{7}
 	if soaking {
-		seeds = []uint64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
+		seeds = []uint64{1, 2, 3, 4, 5, 1001, 1002, 1003, 1004, 1005}
 	}
 	for _, seed := range seeds {
 		first, second := newSimulation(t, seed), newSimulation(t, seed)

@@ -135,6 +135,10 @@ func (s *simulation) blockedTruly(status store.Status, wanted spec.Fields) bool 
 		return slices.ContainsFunc(c.Addons, func(a ekssim.Addon) bool {
 			return says("The add-on "+a.Name+" "+a.Version) && wanted[spec.Path("addons").Key(a.Name)] == ""
 		})
+	case says("cannot go back with the cluster"):
+		return slices.ContainsFunc(c.Nodegroups, func(g ekssim.Nodegroup) bool {
+			return wanted[spec.Path("nodeGroups").Key(specNameOf(g))] == "" && spec.Encode(g.Version) > wanted["kubernetesVersion"]
+		})
 	case says("minors behind"):
 		return slices.ContainsFunc(c.Nodegroups, func(g ekssim.Nodegroup) bool { return spec.Version(g.Version).Minor() < chaosNewest-3 })
 	case says("executions in a row died"):

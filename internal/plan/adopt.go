@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/eksward/eksward/internal/spec"
 )
@@ -55,6 +56,36 @@ func (r *resolver) concludeAdoption() {
 
 // adoptedMark, followed by a path, marks a key that came into an element by adoption.
 const adoptedMark = "cluster/adopted "
+
+// HasAdopted tells whether any key came into an element by adoption.
+func (m *Memory) HasAdopted() bool {
+	for mark := range m.Marks {
+		if strings.HasPrefix(mark, adoptedMark) {
+			return true
+		}
+	}
+	return false
+}
+
+// ForgetAdopted drops the adopted keys whose map has left the spec with its element. If the element
+// is put back before it is deleted, they are drift again: no submission declared them.
+func (m *Memory) ForgetAdopted(c spec.Cluster) {
+	*m = m.clone()
+	m.forgetAdopted(spec.Flatten(c))
+}
+
+func (m *Memory) forgetAdopted(desired spec.Fields) {
+	maps.DeleteFunc(m.Marks, func(mark, _ string) bool {
+		name, adopted := strings.CutPrefix(mark, adoptedMark)
+		if !adopted || desired[spec.Path(name)] != "" {
+			return false
+		}
+		if container, _, _ := spec.Path(name).Split(); desired[container] != spec.Present {
+			delete(m.Applied, spec.Path(name))
+		}
+		return true
+	})
+}
 
 // Adopt notes that a revision has taken over observed values, so that it causes no write.
 func (m *Memory) Adopt(before, after spec.Cluster) {

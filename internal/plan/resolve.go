@@ -120,16 +120,7 @@ func (r *resolver) managedPaths() []spec.Path {
 // forget drops what is no longer managed.
 func (r *resolver) forget() {
 	maps.DeleteFunc(r.applied.Applied, func(p spec.Path, _ string) bool { return !r.manages(p) && p != approvalPath && !r.inLeaving(p) })
-	// What was adopted into an element leaves the spec with it. If the element is put
-	// back before it is deleted, that is drift again: no submission declared it.
-	maps.DeleteFunc(r.applied.Marks, func(mark, _ string) bool {
-		name, adopted := strings.CutPrefix(mark, adoptedMark)
-		p := spec.Path(name)
-		if adopted && !r.manages(p) {
-			delete(r.applied.Applied, p)
-		}
-		return adopted && r.desired[p] == ""
-	})
+	r.applied.forgetAdopted(r.desired)
 }
 
 // inLeaving tells whether the path lies in an element that awaits its removal. If
@@ -173,7 +164,7 @@ func (r *resolver) decide(p spec.Path) {
 	desired, seen := r.desired[p], r.seen[p]
 	container, _, isKey := p.Split()
 	if desired == spec.Present && !isKey {
-		r.begun[p] = r.applied.Applied[p] == "" && r.marked(MarkCreated) != "" // nothing predates a new cluster's spec && r.flying[p] == "" // a creation in flight has managed it all along
+		r.begun[p] = r.applied.Applied[p] == "" && r.marked(MarkCreated) != "" // nothing predates a new cluster's spec
 		r.applied.apply(p, spec.Present)
 		return
 	}

@@ -57,7 +57,26 @@ func (s *Service) load(ctx context.Context, r *store.Record) (*pass, error) {
 		return nil, err
 	}
 	p.lift()
+	if err := p.readSkipped(ctx); err != nil {
+		return nil, err
+	}
 	return p, p.takeBaseline(ctx)
+}
+
+// readSkipped goes through the revisions that no plan may have seen. A group that one drops and the
+// next puts back has lost its adopted keys, which would otherwise look as if the user had removed them.
+func (p *pass) readSkipped(ctx context.Context) error {
+	for n := p.work.Revision; n > 0 && n < p.rec.Status.Revision && p.work.Memory.HasAdopted(); n++ {
+		doc, found, err := p.store.Document(ctx, p.rec, n)
+		if err != nil {
+			return err
+		}
+		if found {
+			p.work.Memory.ForgetAdopted(doc.Spec)
+		}
+	}
+	p.work.Revision = p.rec.Status.Revision
+	return nil
 }
 
 func (s *Service) newPass(r *store.Record) *pass {

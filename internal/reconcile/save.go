@@ -167,6 +167,7 @@ func (p *pass) adopt(ctx context.Context) error {
 	doc := p.doc
 	doc.Spec = *p.result.Adopted
 	p.work.Memory.Adopt(p.doc.Spec, doc.Spec)
+	p.work.Revision++ // the one in hand lacks what is adopted
 	var actors, paths []string
 	for _, d := range p.result.Drift {
 		if d.Policy == spec.Adopt {

@@ -25,6 +25,8 @@ type Work struct {
 	Rounds int `json:"rounds,omitzero"`
 	// Baseline is the revision that an import took as applied.
 	Baseline int `json:"baseline,omitzero"`
+	// Revision is the last revision that a pass has read.
+	Revision int `json:"revision,omitzero"`
 	// Born is when the cluster that last carried the record's tag was created.
 	Born time.Time `json:"born,omitzero"`
 	// Scan asks the next observation to look for updates that no status shows.
