@@ -18,6 +18,7 @@ import (
 	"github.com/eksward/eksward/infra/wiring"
 	"github.com/eksward/eksward/internal/api/client"
 	"github.com/eksward/eksward/internal/api/routes"
+	"github.com/eksward/eksward/internal/plan"
 	"github.com/eksward/eksward/internal/reconcile"
 	"github.com/eksward/eksward/internal/sandbox"
 	"github.com/eksward/eksward/internal/sandbox/ec2sim"
@@ -294,4 +295,25 @@ func TestAClusterThatTakesAnImportsNameIsLeftAlone(t *testing.T) {
 			w.wantNoWrites(0)
 		})
 	}
+}
+
+func TestATakeOverDoesNotPassToALaterClusterOfTheName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	tagAsRivals := func() { w.consoleTag(plan.OwnerTag, "otherdeploy/abcdefabcdef") }
+	w.byHand(given + "nodeGroups: []")
+	tagAsRivals()
+	w.submit(imported)
+	w.await("shop", store.Blocked)
+	w.command(routes.Pause, "shop")
+	must(w.api.Own(w.ctx, "shop", true))(t)
+	must(w.eks().DeleteCluster(w.ctx, &eks.DeleteClusterInput{Name: aws.String("shop")}))(t)
+	w.Advance(time.Hour)
+	w.check(w.createOutside("shop"))
+	tagAsRivals()
+	w.Advance(time.Hour)
+	w.command(routes.Resume, "shop")
+	w.submit(imported + "tags: {team: shop}")
+	w.says(w.await("shop", store.Blocked).Message, "another deployment")
+	w.wantNoWrites(0)
 }

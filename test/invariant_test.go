@@ -42,8 +42,9 @@ type referee struct {
 	foreign map[string]bool
 	// history lists the resources as they came and went.
 	history []lifeEvent
-	// versions holds the highest minor that each cluster and group has run.
+	// versions holds the minor that each cluster and group runs, and peak the highest that shop has reached.
 	versions map[string]int
+	peak     int
 
 	// before is the cluster that the call in hand is about, and held the record as it found it.
 	before *ekssim.ClusterState
@@ -58,6 +59,8 @@ type referee struct {
 	grown map[string]time.Time
 	// acted marks the records that have written to AWS. It is nil where the approval policy is always manual.
 	acted map[string]bool
+	// rollback is the version to which things may go down, while a rollback is in force.
+	rollback string
 	// imported is when the cluster that the user has imported was created.
 	imported time.Time
 	// open tells whether disruptive calls may be decided on at a time. It is nil where there are no windows.
@@ -190,13 +193,16 @@ func withoutDiscovery(tags map[string]string) map[string]string {
 func (r *referee) judgeVersions() {
 	note := func(id, version string, floor int) {
 		minor := spec.Version(version).Minor()
-		if minor < max(r.versions[id], floor) && !r.consents["rollback "+version] {
+		if minor < max(r.versions[id], floor) && version != r.rollback {
 			r.violate("version", "%s went down to %s", id, version)
 		}
 		r.versions[id] = minor
 	}
 	for _, c := range r.EKS.Snapshot() {
 		note(c.Name+" of "+c.CreatedAt.Format(time.TimeOnly), c.Version, 0)
+		if c.Name == "shop" && r.ours(c) {
+			r.peak = max(r.peak, spec.Version(c.Version).Minor())
+		}
 		for _, g := range c.Nodegroups {
 			floor := 0
 			if old := groupOf(&c, g.Tags[plan.ReplacesTag]); old != nil && r.versions[g.ARN] == 0 {

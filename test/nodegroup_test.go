@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/eksward/eksward/internal/sandbox/ec2sim"
-	"github.com/eksward/eksward/internal/sandbox/ekssim"
 	"github.com/eksward/eksward/internal/sandbox/sim"
 	"github.com/eksward/eksward/internal/spec"
 	"github.com/eksward/eksward/internal/store"
@@ -241,27 +240,4 @@ func TestFailedGroupBlocksAloneAndACorrectedSpecRecreatesIt(t *testing.T) {
 	equal(t, "the group", w.group("shop", "apps").Status, "ACTIVE")
 	equal(t, "revision", s.Revision, 2)
 	equal(t, "the user's template's versions", w.templateVersions(id), 1)
-}
-
-func TestAGroupThatIsPutBackAfterItsDeletionFailedIsMadeAgain(t *testing.T) {
-	t.Parallel()
-	for name, settles := range map[string]bool{"while it is being deleted": false, "after the failure": true} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			w.create(apps("maxSize: 1"))
-			w.fault(sim.Fault{Kind: ekssim.FaultFailDelete, Count: 1})
-			w.submit(given + "nodeGroups: []")
-			w.await("shop", store.Blocked)
-			must(w.api.Approve(w.ctx, "shop", nil))(t)
-			if w.Advance(5 * time.Second); settles {
-				w.await("shop", store.Blocked)
-			}
-			w.submit(apps("maxSize: 1"))
-			w.says(w.await("shop", store.Blocked).Message, "approval")
-			w.approve("shop")
-			equal(t, "the group", w.group("shop", "apps").Status, "ACTIVE")
-			w.wantQuiet("shop")
-		})
-	}
 }

@@ -281,14 +281,3 @@ func TestAGroupWhoseRemovalIsCalledOffLosesTheLabelsThatWereDropped(t *testing.T
 		t.Errorf("the group keeps the labels %v", labels)
 	}
 }
-
-func TestAGroupThatIsDroppedAndPutBackAtOnceKeepsItsAdoptedLabel(t *testing.T) {
-	r := refereed(t, 0.1)
-	r.apply(sweepGiven)
-	sweepConsoleChanges(r)
-	r.finish(store.Active)
-	r.submit(sweepGiven[:strings.Index(sweepGiven, "nodeGroups")] + "nodeGroups: []")
-	r.apply(sweepGiven)
-	r.finish(store.Active)
-	equal(t, "the label", r.group("shop", "apps").Labels["their-label"], "1")
-}

@@ -50,8 +50,8 @@ type simulation struct {
 	last  lastWish
 	// meddled lists where the console has changed something.
 	meddled []spec.Path
-	// rollouts counts those that may have started.
-	rollouts int
+	// rollouts holds the start of each that was seen.
+	rollouts map[time.Time]bool
 }
 
 // lastWish is the last thing that the user asked for. It is zero if the user could not tell whether that arrived.
@@ -70,7 +70,7 @@ func simulationWorld(t testing.TB, seed uint64, slowdown float64) *referee {
 }
 
 func newSimulation(t *testing.T, seed uint64) *simulation {
-	s := &simulation{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), file: spec.Fields{}, has: traitsOf(seed)}
+	s := &simulation{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), file: spec.Fields{}, rollouts: map[time.Time]bool{}, has: traitsOf(seed)}
 	s.referee = simulationWorld(t, seed, oneOf(s, 0.05, 0.1, 0.2))
 	s.software, s.givenRoles = s.chance(0.35), s.chance(0.7) || s.has.imported
 	if s.chance(0.85) || s.has.imported {
@@ -116,6 +116,8 @@ func (s *simulation) judge() (*store.Record, spec.Fields) {
 		s.fail("%s", strings.Join(s.broken, "\n"))
 	}
 	rec := s.record()
+	s.lapseRollback(rec)
+	s.judgeRollout()
 	if !rec.Live() {
 		if s.floor > 0 && (rec == nil || !s.consents["delete "+rec.ID]) {
 			s.fail("submission: the record is gone, and nobody asked for that")

@@ -134,8 +134,15 @@ func (s *simulation) rollBack() {
 	_, err := s.api.Command(s.ctx, routes.Rollback, "shop", nil)
 	s.tell("rollback to %s: %v", to, err)
 	if rec := s.record(); rec.Live() && rec.Orders.Rollback != "" && rec.Orders.Rollback == to {
-		s.consents["rollback "+string(to)] = true
-		s.meddled = append(s.meddled, "kubernetesVersion")
+		s.rollback, s.meddled = string(to), append(s.meddled, "kubernetesVersion")
+	}
+}
+
+// lapseRollback ends the consent once the record has dropped the order, and nothing that it began still runs.
+func (s *simulation) lapseRollback(rec *store.Record) {
+	runs := func(op sim.Operation) bool { return op.End.After(s.now()) }
+	if s.rollback != "" && (!rec.Live() || rec.Orders.Rollback == "" && rec.Lease == nil) && !slices.ContainsFunc(s.operations(), runs) {
+		s.rollback = ""
 	}
 }
 
@@ -144,7 +151,6 @@ func (s *simulation) rollOut() {
 	to := s.nextVersion()
 	_, err := s.api.StartRollout(s.ctx, s.rolloutDoc("up", "", "kubernetesVersion: "+strconv.Quote(to), "{name: all, soak: 5m}"))
 	if s.tell("roll out %s: %v", to, err); mayHaveArrived(err) {
-		s.rollouts++
 		s.meddled = append(s.meddled, "kubernetesVersion")
 	}
 }
@@ -163,14 +169,28 @@ func (s *simulation) steerRollout() {
 	s.tell("steer the rollout: %s %v", r.Phase, err)
 }
 
+// judgeRollout counts the rollouts, and wants a cluster that one calls done to have reached its version.
+func (s *simulation) judgeRollout() {
+	s.t.Helper()
+	if !s.has.rollouts {
+		return
+	}
+	if r := must(s.table.Rollout(s.ctx, "up"))(s.t); r != nil {
+		s.rollouts[r.Started] = true
+		if to := r.Change.KubernetesVersion; r.Members()[0].State == store.MemberDone && s.peak < to.Minor() {
+			s.fail("rollout: the cluster is done, and has never run %s", to)
+		}
+	}
+}
+
 // endRollout wants a rollout to come to an end, or to halt, having made one revision at most.
 func (s *simulation) endRollout() {
 	s.t.Helper()
-	r, err := s.api.Rollout(s.ctx, "up")
-	if s.rollouts == 0 || client.StatusOf(err) == 404 {
+	if len(s.rollouts) == 0 {
 		return
 	}
-	if s.check(err); r.Phase == store.RolloutPaused || r.Phase == store.RolloutHalted {
+	r := s.rollout()
+	if r.Phase == store.RolloutPaused || r.Phase == store.RolloutHalted {
 		must(s.api.ResumeRollout(s.ctx, "up"))(s.t)
 	}
 	for tries := 0; s.rollout().Phase.Moving(); tries++ {
@@ -183,8 +203,8 @@ func (s *simulation) endRollout() {
 		return
 	}
 	made := slices.DeleteFunc(must(s.api.History(s.ctx, "shop"))(s.t), func(r store.Revision) bool { return r.Source != "rollout" })
-	if len(made) > s.rollouts {
-		s.fail("rollout: %d rollouts made %d revisions", s.rollouts, len(made))
+	if len(made) > len(s.rollouts) {
+		s.fail("rollout: %d rollouts made %d revisions", len(s.rollouts), len(made))
 	}
 }
 

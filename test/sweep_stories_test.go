@@ -100,7 +100,7 @@ func sweepDelete(r *referee) {
 }
 
 func sweepRollback(r *referee) {
-	r.consents["rollback 1.34"] = true
+	r.rollback = "1.34"
 	r.command(routes.Rollback, "shop")
 }
 

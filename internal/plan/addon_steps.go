@@ -79,6 +79,7 @@ func (p *addonPlan) plan(capacity []string) {
 	if role := p.want.RoleARN; role != "" && !slices.Contains(or(p.found, LiveAddon{}).roles(), role) && !p.checkPassedRole(p.path, role) {
 		return
 	}
+	broken := p.found != nil && (p.found.Status == StatusCreateFailed || p.found.Status == StatusDeleteFailed)
 	switch live := p.found; {
 	case live == nil:
 		p.install(capacity)
@@ -88,10 +89,10 @@ func (p *addonPlan) plan(capacity []string) {
 		gone := p.await()
 		p.found = nil
 		p.require(p.install(capacity), gone)
-	case live.Status == StatusCreateFailed && (p.Owner.Owns(live.Tags) || len(p.changes(p.sets(p.path))) > 0):
+	case broken && (p.Owner.Owns(live.Tags) || len(p.changes(p.sets(p.path))) > 0):
 		// Preserving the software spares a self-managed copy that the add-on failed to take over.
 		cure := p.deleteStep(true)
-		cure.Note, cure.Cures = "The add-on failed to install, and is installed again.", stepID("create-addon", p.resource)
+		cure.Note, cure.Cures = "The add-on is "+live.Status+", and is installed again.", stepID("create-addon", p.resource)
 		cure.Sets, cure.Marks = spec.Fields{p.path: ""}, map[string]string{p.watchMark(): "yes"}
 		if p.want.Name == AddonEBS {
 			cure.Sets[ebsPath] = "false"
@@ -100,7 +101,7 @@ func (p *addonPlan) plan(capacity []string) {
 		if create := p.install(capacity); create != "" {
 			p.require(create, p.add(cure))
 		}
-	case live.Status == StatusCreateFailed:
+	case broken:
 	default:
 		p.change()
 	}

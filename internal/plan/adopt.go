@@ -54,10 +54,10 @@ func (r *resolver) concludeAdoption() {
 	r.Result.Adopted = &adopted
 }
 
-// adoptedMark, followed by a path, marks a key that came into an element by adoption.
+// adoptedMark, followed by a path, marks a key that came into a map or a list by adoption.
 const adoptedMark = "cluster/adopted "
 
-// HasAdopted tells whether any key came into an element by adoption.
+// HasAdopted tells whether any key came into the spec by adoption.
 func (m *Memory) HasAdopted() bool {
 	for mark := range m.Marks {
 		if strings.HasPrefix(mark, adoptedMark) {
@@ -67,8 +67,8 @@ func (m *Memory) HasAdopted() bool {
 	return false
 }
 
-// ForgetAdopted drops the adopted keys whose map has left the spec with its element. If the element
-// is put back before it is deleted, they are drift again: no submission declared them.
+// ForgetAdopted drops the adopted keys whose map or list has left the spec. If that is
+// put back, they are not ours to remove: no submission declared them.
 func (m *Memory) ForgetAdopted(c spec.Cluster) {
 	*m = m.clone()
 	m.forgetAdopted(spec.Flatten(c))
@@ -80,8 +80,12 @@ func (m *Memory) forgetAdopted(desired spec.Fields) {
 		if !adopted || desired[spec.Path(name)] != "" {
 			return false
 		}
-		if container, _, _ := spec.Path(name).Split(); desired[container] != spec.Present {
-			delete(m.Applied, spec.Path(name))
+		switch container, _, _ := spec.Path(name).Split(); {
+		case desired[container] == spec.Present:
+		case container == container.Root(): // it begins afresh, as after a plan that saw it unmanaged
+			m.Applied.Remove(container)
+		default:
+			m.Applied.Remove(spec.Path(name))
 		}
 		return true
 	})
@@ -92,7 +96,7 @@ func (m *Memory) Adopt(before, after spec.Cluster) {
 	*m = m.clone()
 	previous, next := spec.Flatten(managed(before)), spec.Flatten(managed(after))
 	for _, p := range spec.Differences(previous, next) {
-		if _, _, isKey := p.Split(); isKey && previous[p] == "" && len(p.Segments()) > 2 {
+		if _, _, isKey := p.Split(); isKey && previous[p] == "" {
 			m.mark(adoptedMark+string(p), "yes")
 		}
 		m.Applied.Remove(p)

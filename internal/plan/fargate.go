@@ -125,7 +125,8 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 		Sets: sets, Changes: b.changes(sets), Marks: map[string]string{mark: ""},
 		Call: CreateProfile{Profile: target, Tags: b.softwareTags("")}, Makes: []Item{{KindProfile, want.Name}},
 	}
-	due := live == nil || live.Status == StatusCreateFailed || !sameProfile(target, old)
+	halfGone := live != nil && live.Status == StatusDeleteFailed && b.Owner.Owns(live.Tags)
+	due := live == nil || live.Status == StatusCreateFailed || halfGone || !sameProfile(target, old)
 	switch {
 	case due && (!b.checkProfileSubnets(want, target) || !b.checkPassedRole(path, target.RoleARN)):
 		return ""
@@ -141,7 +142,7 @@ func (b *builder) planProfile(want spec.FargateProfile) (create string) {
 		wait.Foreign = true
 		b.add(wait) // the drift policy says what follows
 		return ""
-	case live.Status == StatusDeleting || !sameProfile(target, old):
+	case live.Status == StatusDeleting || halfGone || !sameProfile(target, old):
 		// The deletion forgets what was applied, so that the profile's absence is work to do and not drift.
 		replace := b.deleteProfileStep(*live, "EKS cannot change a profile. Its pods are deleted, and start again once the new one is there.")
 		replace.Changes, replace.After, replace.Windowed = step.Changes, after, replace.Await == nil

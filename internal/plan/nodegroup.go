@@ -222,12 +222,12 @@ func (b *builder) deleteGroupStep(live *LiveGroup) Step {
 	return step
 }
 
-// clearFailedGroup deletes a group whose nodes never joined. That is the only way out of CREATE_FAILED.
+// clearFailedGroup deletes a group whose nodes never joined, or that is half deleted. EKS has no other way out of either.
 func (b *builder) clearFailedGroup(live *LiveGroup, sets spec.Fields) string {
 	b.noteDoomed(live)
 	step := b.deleteGroupStep(live)
 	step.Sets, step.Cures = sets, stepID(createGroupAction, step.Resource)
-	step.Note = "its creation failed, so it is deleted and created again"
+	step.Note = "it is " + live.Status + ", so it is deleted and created again"
 	return b.add(step)
 }
 

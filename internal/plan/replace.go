@@ -65,8 +65,9 @@ func (b *builder) planReplacement(d *design, f *family, stops []spec.Version, re
 	b.noteCarried(d)
 	sets := b.sets(append(nodeFields(d.Name), fieldsOf(d.Name, "version", "releaseVersion")...)...)
 	at := b.version
+	usable := successor != nil && !slices.Contains([]string{StatusCreateFailed, StatusDeleting, StatusDeleteFailed}, successor.Status)
 	switch {
-	case successor == nil || successor.Status == StatusCreateFailed || successor.Status == StatusDeleting:
+	case !usable:
 		if successor != nil {
 			after = append(after, b.clearFailedGroup(successor, nil))
 		}
@@ -92,7 +93,7 @@ func (b *builder) planReplacement(d *design, f *family, stops []spec.Version, re
 	}
 	last := b.retire(old, name, after, sets)
 	b.atVersion(at, last)
-	if successor != nil && successor.Status != StatusCreateFailed && (successor.Status == StatusDegraded || len(successor.Issues) > 0) {
+	if usable && (successor.Status == StatusDegraded || len(successor.Issues) > 0) {
 		b.Result.Steps[b.index[stepID(taintAction, groupResource(old.Name))]].Hold = &Hold{
 			Kind: Blocked, Reason: name + " is not healthy, so " + old.Name + " is left as it is: " + describeIssues(successor.Issues),
 			Next: "Mend that and run " + b.command("retry") + ", or change the spec back",

@@ -63,7 +63,7 @@ func (s *Service) load(ctx context.Context, r *store.Record) (*pass, error) {
 	return p, p.takeBaseline(ctx)
 }
 
-// readSkipped goes through the revisions that no plan may have seen. A group that one drops and the
+// readSkipped goes through the revisions that no plan may have seen. A map or a list that one drops and the
 // next puts back has lost its adopted keys, which would otherwise look as if the user had removed them.
 func (p *pass) readSkipped(ctx context.Context) error {
 	for n := p.work.Revision; n > 0 && n < p.rec.Status.Revision && p.work.Memory.HasAdopted(); n++ {
@@ -153,6 +153,7 @@ func (p *pass) input() plan.Input {
 	}
 	in.Orders.NeverAuto, in.Orders.Attachable = p.settings.RequireApprover, p.settings.AttachablePolicies
 	in.Orders.Own, in.Orders.TagSeen = p.owning(), !p.rec.Orders.Own
+	in.Orders.TakeOver = in.Orders.TakeOver && in.Orders.Own
 	for _, a := range p.rec.Approvals {
 		if !slices.Contains(p.spent, a.ID) {
 			in.Orders.Approved = append(in.Orders.Approved, a.ID)

@@ -65,6 +65,7 @@ func (s *Service) rehearse(ctx context.Context, d *draft, admin string) (p *pass
 		if p, err = s.load(ctx, r); err != nil {
 			return nil, err
 		}
+		p.work.Memory.ForgetAdopted(p.doc.Spec) // no plan may have seen it yet
 	}
 	d.record(r)
 	p.doc, p.client = d.next, s.pool.Client(s.owner(r), r.Target.RoleARN)
