@@ -265,7 +265,7 @@ func TestALaggingReadDoesNotTurnTheDeletionOfAnOwnedClusterIntoARelease(t *testi
 	must(w.api.Own(w.ctx, "shop", false))(t)
 	w.until("the tag shows", func() bool { return w.status("shop").Cluster.Owned })
 	w.fault(sim.Fault{Kind: "stale-read", Service: "eks", Seconds: 25})
-	equal(t, "the plan's first step", must(w.api.PlanDelete(w.ctx, "shop"))(t).Steps[0].Action, "wait")
+	w.says(spec.Encode(must(w.api.PlanDelete(w.ctx, "shop"))(t).Steps), "does not show the owner tag yet", "delete-cluster")
 	w.remove("shop")
 	if _, exists := w.find("shop"); exists {
 		t.Errorf("the cluster is still there\n%s", w.story("shop"))
