@@ -104,7 +104,7 @@ func TestRancherFileBecomesAClusterByPutItem(t *testing.T) {
 	w.wantNoWrites(mark)
 	equal(t, "executions", w.executions(), executions)
 
-	w.put("billing", map[string]types.AttributeValue{"delete": str("billing")})
+	w.putDeletion("billing")
 	w.Advance(time.Second)
 	w.await("billing", store.Deleted)
 	sameList(t, "what is left", w.resources())

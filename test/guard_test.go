@@ -38,7 +38,7 @@ func TestDeploymentCanRequireAnApprover(t *testing.T) {
 	w.refused(given+"policy: {approval: auto}", "policy.approval")
 	w.create(given)
 	mark := w.mark()
-	w.put("shop", attributes{"delete": str("shop")})
+	w.putDeletion("shop")
 	w.Advance(3 * time.Hour)
 	w.says(w.await("shop", store.Blocked).Message, "approver")
 	w.apply(given) // calls it off

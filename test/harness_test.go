@@ -174,6 +174,12 @@ func (w *world) put(name string, attributes map[string]types.AttributeValue) {
 	must(dynamodb.NewFromConfig(w.config(sim.Caller{})).PutItem(w.ctx, &dynamodb.PutItemInput{TableName: aws.String(sandbox.Name), Item: attributes}))(w.t)
 }
 
+// putDeletion asks for a deletion by PutItem.
+func (w *world) putDeletion(name string) {
+	w.t.Helper()
+	w.put(name, map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: name}})
+}
+
 // putSpec submits by PutItem, and lets the stream deliver it.
 func (w *world) putSpec(name, text string) {
 	w.t.Helper()

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	dynamotypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -250,7 +249,7 @@ func TestADeletionThatOvertakesOwnIsRefusedAndReleasesNothing(t *testing.T) {
 	must(w.api.Own(w.ctx, "shop", false))(t)
 	_, err := w.api.Command(w.ctx, routes.Delete, "shop", nil)
 	w.says(fmt.Sprint(err), "own has not tagged the cluster yet")
-	w.put("shop", map[string]dynamotypes.AttributeValue{"delete": &dynamotypes.AttributeValueMemberS{Value: "shop"}})
+	w.putDeletion("shop")
 	w.Advance(time.Minute)
 	w.says(w.status("shop").Condition(store.Accepted).Message, "own has not tagged the cluster yet")
 	w.clearFaults()

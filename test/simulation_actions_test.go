@@ -225,7 +225,7 @@ func (s *simulation) askDeletion() {
 	s.consentToDeletion()
 	s.last = lastWish{deletion: true}
 	if s.chance(0.4) {
-		s.put("shop", map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: "shop"}})
+		s.putDeletion("shop")
 		s.last.mayBeRejected = s.has.imported // while own is under way
 		s.tell("put delete")
 		return

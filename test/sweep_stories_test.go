@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -96,7 +95,7 @@ func sweepConsoleChanges(r *referee) {
 
 func sweepDelete(r *referee) {
 	r.consentToDeletion()
-	r.put("shop", map[string]types.AttributeValue{"delete": &types.AttributeValueMemberS{Value: "shop"}})
+	r.putDeletion("shop")
 }
 
 func sweepRollback(r *referee) {

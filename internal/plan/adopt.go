@@ -70,8 +70,10 @@ func (m *Memory) HasAdopted() bool {
 // ForgetAdopted drops the adopted keys whose map or list has left the spec. If that is
 // put back, they are not ours to remove: no submission declared them.
 func (m *Memory) ForgetAdopted(c spec.Cluster) {
-	*m = m.clone()
-	m.forgetAdopted(spec.Flatten(c))
+	if m.HasAdopted() {
+		*m = m.clone()
+		m.forgetAdopted(spec.Flatten(c))
+	}
 }
 
 func (m *Memory) forgetAdopted(desired spec.Fields) {

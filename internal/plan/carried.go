@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/eksward/eksward/internal/spec"
 )
 
 // carriedMark holds, during a replacement, the labels, tags and taints that a successor may have had from us.
@@ -46,9 +44,8 @@ func (b *builder) withOthersKeys(d *design, old, successor *LiveGroup) *design {
 	wider.Tags = keep("tag", d.Tags, old.Tags, userTags(successor.Tags))
 	wider.Taints = slices.Clone(d.Taints)
 	for _, t := range successor.Taints {
-		same := func(other spec.Taint) bool { return other.Identity() == t.Identity() }
-		stays := slices.ContainsFunc(old.Taints, same) || !slices.Contains(ours, carriedKey("taint", t.Identity()))
-		if stays && !slices.ContainsFunc(d.Taints, same) {
+		stays := elementOf(old.Taints, t.Identity()) != nil || !slices.Contains(ours, carriedKey("taint", t.Identity()))
+		if stays && elementOf(d.Taints, t.Identity()) == nil {
 			wider.Taints = append(wider.Taints, t)
 		}
 	}

@@ -22,9 +22,7 @@ func (v *policyValues) UnmarshalJSON(text []byte) error {
 // match tells whether one of the values, with IAM's wildcards, covers the text. A policy variable may stand for anything.
 func (v policyValues) match(text string) bool {
 	return slices.ContainsFunc(v, func(pattern string) bool {
-		pattern = regexp.QuoteMeta(policyVariable.ReplaceAllString(pattern, "*"))
-		matched, err := regexp.MatchString("(?i)^"+strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(pattern)+"$", text)
-		return matched && err == nil
+		return matchesWildcards("(?i)", policyVariable.ReplaceAllString(pattern, "*"), text)
 	})
 }
 

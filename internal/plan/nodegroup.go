@@ -43,7 +43,7 @@ func (b *builder) planGroup(want spec.NodeGroup, f *family) {
 	for _, old := range f.retiring {
 		gone := b.retire(old, live.Name, nil, nil)
 		for _, to := range b.hops { // EKS counts a group's skew until it has gone
-			if to.Minor()-old.Version.Minor() > maxSkew || b.marked(MarkStrictSkew) != "" {
+			if b.holdsUpHop(old.Version, to) {
 				b.require(b.hopID(to), gone)
 			}
 		}

@@ -173,9 +173,7 @@ func catchUpCall(d *design, live *LiveGroup) ConfigureGroup {
 	call := ConfigureGroup{Name: live.Name}
 	call.SetLabels, call.RemoveLabels = mapDifference(d.Labels, live.Labels)
 	call.SetTaints = slices.DeleteFunc(slices.Clone(d.Taints), func(t spec.Taint) bool { return slices.Contains(live.Taints, t) })
-	call.RemoveTaints = slices.DeleteFunc(slices.Clone(live.Taints), func(t spec.Taint) bool {
-		return slices.ContainsFunc(d.Taints, func(other spec.Taint) bool { return other.Identity() == t.Identity() })
-	})
+	call.RemoveTaints = slices.DeleteFunc(slices.Clone(live.Taints), func(t spec.Taint) bool { return elementOf(d.Taints, t.Identity()) != nil })
 	if size := d.size(); size.Min != live.Size.Min || size.Max != live.Size.Max {
 		call.Min, call.Max, call.Desired = &size.Min, &size.Max, new(min(max(live.Size.Desired, size.Min), size.Max))
 	}

@@ -269,13 +269,17 @@ func (b *builder) checkGoal(g spec.NodeGroup, live *LiveGroup, goal spec.Version
 	return false
 }
 
+// holdsUpHop tells whether a group on one version may make EKS refuse the hop to another.
+func (b *builder) holdsUpHop(at, to spec.Version) bool {
+	return to.Minor()-at.Minor() > maxSkew || b.marked(MarkStrictSkew) != ""
+}
+
 // stopsOf lists the versions that a group rolls to: as few as the skew rule allows.
 func (b *builder) stopsOf(at, goal spec.Version) []spec.Version {
 	var stops []spec.Version
 	from := b.version
 	for _, to := range b.hops {
-		lags := to.Minor()-at.Minor() > maxSkew || b.marked(MarkStrictSkew) != ""
-		if lags && at.Minor() < from.Minor() && from.Minor() <= goal.Minor() && !b.rollingBack() {
+		if b.holdsUpHop(at, to) && at.Minor() < from.Minor() && from.Minor() <= goal.Minor() && !b.rollingBack() {
 			stops, at = append(stops, from), from
 		}
 		from = to

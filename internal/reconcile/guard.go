@@ -92,9 +92,12 @@ func usesRole(seen spec.Fields, role string) bool {
 
 // guardImport refuses the generated roles that an import names and its cluster does not use. A revert would pass them.
 func (s *Service) guardImport(d *draft, seen spec.Fields) (refusals []plan.Refusal) {
+	if !d.imports {
+		return nil
+	}
 	fields := spec.Flatten(d.next.Spec)
 	for _, p := range fields.Paths() {
-		if !d.imports || !namesRole(p) {
+		if !namesRole(p) {
 			continue
 		}
 		if role := decoded[string](fields[p]); strings.HasPrefix(roleName(role), strings.ToLower(s.settings.Prefix())) && !usesRole(seen, role) {

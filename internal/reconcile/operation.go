@@ -107,26 +107,30 @@ func (p *pass) succeed(op *store.Operation) {
 	p.finished(op.Step)
 }
 
-// fail blocks a step. If the spec has changed since it began, the step runs again instead.
+// fail blocks a step until the spec changes or it is retried, which happens hourly if the cause may pass.
 func (p *pass) fail(op *store.Operation, reason string, mayPass bool) {
+	next, retryAt := "Correct the spec, or mend the cause and run "+command("retry", p.rec.Name), time.Time{}
+	switch {
+	case mayPass || p.teardown:
+		next, retryAt = "It is tried again every hour, or at once with "+command("retry", p.rec.Name), p.now().Add(time.Hour)
+	case op.Rolls:
+		next += "; with --force, pods that cannot be evicted are ended"
+	}
+	p.block(op, reason, next, retryAt)
+}
+
+// block holds a step that has failed. If the spec has changed since it began, the step runs again instead.
+func (p *pass) block(op *store.Operation, reason, next string, retryAt time.Time) {
 	reason = fmt.Sprintf("%s %s failed: %s", op.Step.Action, op.Step.Resource, reason)
 	p.logf(eventFailed, op.Step.Resource, "", "%s", reason)
 	p.spent, p.progress = append(p.spent, op.Step.ID), true
 	if op.Epoch != p.rec.Epoch {
 		return
 	}
-	next := "Correct the spec, or mend the cause and run " + command("retry", p.rec.Name)
-	f := store.Failure{Hold: plan.Hold{Kind: plan.Blocked, Reason: store.Clip(reason, 1500), Next: next}}
-	switch {
-	case mayPass || p.teardown:
-		f.RetryAt, f.Hold.Next = p.now().Add(time.Hour), "It is tried again every hour, or at once with "+command("retry", p.rec.Name)
-	case op.Rolls:
-		f.Hold.Next += "; with --force, pods that cannot be evicted are ended"
-	}
 	if p.work.Failures == nil {
 		p.work.Failures = map[string]store.Failure{}
 	}
-	p.work.Failures[op.Step.ID] = f
+	p.work.Failures[op.Step.ID] = store.Failure{Hold: plan.Hold{Kind: plan.Blocked, Reason: store.Clip(reason, 1500), Next: next}, RetryAt: retryAt}
 }
 
 // review compares the operations with a fresh plan, and tells whether that has changed any.
@@ -207,11 +211,8 @@ func (p *pass) missWindow(op *store.Operation, opens time.Time) {
 		return
 	}
 	op.Epoch = p.rec.Epoch
-	p.fail(op, op.Failing.Error, true)
-	f := p.work.Failures[op.Step.ID]
-	f.RetryAt = opens
-	f.Hold.Next = "It is tried again in the next window, or at once with " + command("override", p.rec.Name) + " and " + command("retry", p.rec.Name)
-	p.work.Failures[op.Step.ID] = f
+	next := "It is tried again in the next window, or at once with " + command("override", p.rec.Name) + " and " + command("retry", p.rec.Name)
+	p.block(op, op.Failing.Error, next, opens)
 }
 
 // reviewAbandoned keeps a call in mind until it has shown up or cannot any more,
