@@ -90,7 +90,7 @@ func (c *Client) entryPolicies(ctx context.Context, principal string) ([]spec.Ac
 	var policies []spec.AccessPolicy
 	for _, p := range associated {
 		arn := orZero(p.PolicyArn)
-		policies = append(policies, spec.AccessPolicy{Name: nameIn(arn), Namespaces: sortedSet(orZero(p.AccessScope).Namespaces)})
+		policies = append(policies, spec.AccessPolicy{Name: plan.NameIn(arn), Namespaces: sortedSet(orZero(p.AccessScope).Namespaces)})
 	}
 	slices.SortFunc(policies, func(a, b spec.AccessPolicy) int { return strings.Compare(a.Name, b.Name) })
 	return policies, err
@@ -129,7 +129,7 @@ func (c *Client) lookUpRole(ctx context.Context, arn string) (role iamtypes.Role
 	if !strings.HasPrefix(arn, "arn:"+c.Owner.Partition+":iam::"+c.Owner.Account+":role/") {
 		return role, false, nil
 	}
-	out, err := c.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(nameIn(arn))})
+	out, err := c.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: aws.String(plan.NameIn(arn))})
 	if absent(err) || hasCode(err, "AccessDenied") {
 		return role, absent(err), nil
 	}
@@ -192,6 +192,3 @@ func (c *Client) setEntryPolicies(ctx context.Context, call plan.SetEntryPolicie
 	}
 	return nil
 }
-
-// nameIn is what an ARN names, without its path.
-func nameIn(arn string) string { return arn[strings.LastIndex(arn, "/")+1:] }

@@ -79,7 +79,7 @@ func (c *Client) describeAddon(ctx context.Context, name string) (plan.LiveAddon
 		}
 	}
 	for _, arn := range a.PodIdentityAssociations {
-		live.Identities = append(live.Identities, plan.LiveIdentity{ID: nameIn(arn)})
+		live.Identities = append(live.Identities, plan.LiveIdentity{ID: plan.NameIn(arn)})
 	}
 	for _, issue := range orZero(a.Health).Issues {
 		live.Issues = append(live.Issues, plan.Issue{Code: string(issue.Code), Message: orZero(issue.Message), Resources: sortedSet(issue.ResourceIds)})

@@ -66,7 +66,7 @@ func (in *inquiry) readRoles(ctx context.Context, arns ...string) {
 			continue
 		}
 		in.asked[arn] = true
-		name := nameIn(arn)
+		name := plan.NameIn(arn)
 		out, err := in.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: &name})
 		switch resource := plan.KindRole + "/" + name; {
 		case absent(err):
@@ -85,7 +85,7 @@ func (in *inquiry) findMissing(ctx context.Context, arns []string) {
 	for _, arn := range arns {
 		var err error
 		if strings.HasPrefix(arn, in.Owner.RoleARN("")) {
-			_, err = in.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: new(nameIn(arn))})
+			_, err = in.iam.GetRole(ctx, &iam.GetRoleInput{RoleName: new(plan.NameIn(arn))})
 		} else {
 			_, err = in.iam.GetPolicy(ctx, &iam.GetPolicyInput{PolicyArn: &arn})
 		}

@@ -138,8 +138,8 @@ func (e *Exam) takeDeclaredData(g *examGroup) {
 
 // generated tells whether a role is one that eksward makes for this record.
 func (e *Exam) generated(arn string) bool {
-	_, known := e.Observed.Infra.Roles[examRoleName(arn)]
-	_, marked := e.planned.Memory.Marks[MarkRole+examRoleName(arn)]
+	_, known := e.Observed.Infra.Roles[NameIn(arn)]
+	_, marked := e.planned.Memory.Marks[MarkRole+NameIn(arn)]
 	return known || marked
 }
 

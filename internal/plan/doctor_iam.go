@@ -58,14 +58,11 @@ func policyStatements(documents ...string) (all []policyStatement, ok bool) {
 
 // FamiliarPolicy tells whether a policy is one of AWS's that doctor knows by name, and need not read.
 func FamiliarPolicy(arn string) bool {
-	name := examRoleName(arn)
+	name := NameIn(arn)
 	return strings.Contains(arn, ":iam::aws:policy/") && slices.ContainsFunc(
 		[]string{"AmazonEKS", "AmazonEC2ContainerRegistry", "AmazonSSMManagedInstanceCore", "CloudWatchAgentServerPolicy", "AmazonEBSCSIDriver", "AmazonEFSCSIDriver"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
-
-// examRoleName is the last part of an IAM ARN. It is the same with or without the path.
-func examRoleName(arn string) string { return arn[strings.LastIndex(arn, "/")+1:] }
 
 // trusts tells whether a service may take an action on the role. It gives the benefit of any doubt.
 func (r RoleEvidence) trusts(service, action string) bool {
@@ -84,7 +81,7 @@ func (r RoleEvidence) grants(action string) ([]policyStatement, bool) {
 
 // lacks tells that the role certainly has neither one of AWS's policies nor the actions by other means.
 func (r RoleEvidence) lacks(policies []string, actions ...string) bool {
-	if slices.ContainsFunc(r.Attached, func(arn string) bool { return FamiliarPolicy(arn) && slices.Contains(policies, examRoleName(arn)) }) {
+	if slices.ContainsFunc(r.Attached, func(arn string) bool { return FamiliarPolicy(arn) && slices.Contains(policies, NameIn(arn)) }) {
 		return false
 	}
 	return slices.ContainsFunc(actions, func(action string) bool {
@@ -121,7 +118,7 @@ func (r RoleEvidence) PassedRoles(o Owner) []string {
 func (r RoleEvidence) policyNames() string {
 	var names []string
 	for _, arn := range r.Attached {
-		names = append(names, examRoleName(arn))
+		names = append(names, NameIn(arn))
 	}
 	if len(names) == 0 {
 		return "it has no managed policy"

@@ -20,8 +20,8 @@ func (e *Exam) checkKarpenter() {
 	var nodeRoles []string
 	for _, p := range e.evidence.Profiles {
 		switch {
-		case slices.ContainsFunc(controllers, func(arn string) bool { return examRoleName(arn) == examRoleName(p.Role) }):
-			e.report("karpenter", SeverityError, KindRole+"/"+examRoleName(p.Role),
+		case slices.ContainsFunc(controllers, func(arn string) bool { return NameIn(arn) == NameIn(p.Role) }):
+			e.report("karpenter", SeverityError, KindRole+"/"+NameIn(p.Role),
 				fmt.Sprintf("the controller's role %s was given to Karpenter's nodes, through the instance profile %s, so they start and never join", p.Role, p.Name),
 				"set spec.role of the EC2NodeClass to the node role, which trusts EC2 and has an access entry of type EC2_LINUX; then delete the stuck NodeClaims")
 		case p.Role != "":
@@ -59,7 +59,7 @@ func (e *Exam) checkPassRole(arn string, nodeRoles []string) (passed []string) {
 		if len(role.passes()) == 0 {
 			names = "is not allowed iam:PassRole"
 		}
-		e.report("karpenter", severity, KindRole+"/"+examRoleName(arn), "the role "+arn+" of Karpenter's controller "+names+", "+fault,
+		e.report("karpenter", severity, KindRole+"/"+NameIn(arn), "the role "+arn+" of Karpenter's controller "+names+", "+fault,
 			e.roleFix(arn, "in its policy, allow iam:PassRole on "+nodeRole))
 	}
 	const unknown = "the role that spec.role of the EC2NodeClass names"
@@ -80,9 +80,9 @@ func (e *Exam) checkPassRole(arn string, nodeRoles []string) (passed []string) {
 		case target == arn:
 			faults = append(faults, "that is the controller's own role")
 		case read && other.Gone:
-			faults = append(faults, examRoleName(target)+" does not exist")
+			faults = append(faults, NameIn(target)+" does not exist")
 		case read && !other.trusts(EC2Principal(e.Owner.Partition), "sts:AssumeRole"):
-			faults = append(faults, examRoleName(target)+" does not trust EC2")
+			faults = append(faults, NameIn(target)+" does not trust EC2")
 		default:
 			passed = append(passed, target)
 		}
@@ -94,4 +94,4 @@ func (e *Exam) checkPassRole(arn string, nodeRoles []string) (passed []string) {
 }
 
 // awaitsRole tells whether the plan is still making a generated role.
-func (e *Exam) awaitsRole(arn string) bool { return e.builder.running(roleStepID(examRoleName(arn))) }
+func (e *Exam) awaitsRole(arn string) bool { return e.builder.running(roleStepID(NameIn(arn))) }

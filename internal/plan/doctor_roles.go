@@ -15,7 +15,7 @@ type roleUse struct {
 	failing bool
 }
 
-func (u roleUse) resource() string { return KindRole + "/" + examRoleName(u.arn) }
+func (u roleUse) resource() string { return KindRole + "/" + NameIn(u.arn) }
 func (u roleUse) subject() string  { return "the role " + u.arn + " of " + u.user }
 
 func (e *Exam) checkRoles() {
@@ -53,7 +53,7 @@ func (e *Exam) usableRole(u roleUse, service string) (RoleEvidence, bool) {
 
 func (e *Exam) reportPolicy(u roleUse, role RoleEvidence, severity, policy, effect string) {
 	e.report(u.check, severity, u.resource(), fmt.Sprintf("%s has neither %s nor a policy that does its work (%s), so %s", u.subject(), policy, role.policyNames(), effect),
-		e.roleFix(u.arn, fmt.Sprintf("run `aws iam attach-role-policy --role-name %s --policy-arn %s`", examRoleName(u.arn), ManagedPolicyARN(e.Owner.Partition, policy))))
+		e.roleFix(u.arn, fmt.Sprintf("run `aws iam attach-role-policy --role-name %s --policy-arn %s`", NameIn(u.arn), ManagedPolicyARN(e.Owner.Partition, policy))))
 }
 
 func (e *Exam) checkNodeRole(u roleUse) {
@@ -132,7 +132,7 @@ func (e *Exam) checkAccess() {
 // entryOf finds a role's entry, whether or not either ARN has the role's path.
 func (e *Exam) entryOf(arn string) *LiveEntry {
 	return firstThat(e.Observed.Software.Entries, func(entry LiveEntry) bool {
-		return e.Owner.hasRole(entry.PrincipalARN) && strings.EqualFold(examRoleName(entry.PrincipalARN), examRoleName(arn))
+		return e.Owner.hasRole(entry.PrincipalARN) && strings.EqualFold(NameIn(entry.PrincipalARN), NameIn(arn))
 	})
 }
 

@@ -345,7 +345,7 @@ func (b *builder) karpenterStatus() *KarpenterStatus {
 	status := &KarpenterStatus{
 		Namespace: account.Namespace, ControllerRoleARN: bound[0].RoleARN, NodeRoleARN: entry.PrincipalARN,
 		EC2NodeClass: KarpenterNodeClass{
-			Role:    entry.PrincipalARN[strings.LastIndex(entry.PrincipalARN, "/")+1:],
+			Role:    NameIn(entry.PrincipalARN),
 			Subnets: terms(subnets...), SecurityGroups: terms(c.ClusterSecurityGroup),
 		},
 	}

@@ -70,7 +70,7 @@ func (b *builder) planProvider() {
 func (b *builder) deleteOldProviders() {
 	for _, old := range b.Observed.Software.OldProviders {
 		step := deleteProviderStep(old)
-		step.Resource, step.Impact, step.Note = "oidc-provider/"+old.ARN[strings.LastIndex(old.ARN, "/")+1:], InPlace, "Its cluster is gone."
+		step.Resource, step.Impact, step.Note = "oidc-provider/"+NameIn(old.ARN), InPlace, "Its cluster is gone."
 		b.add(step)
 	}
 }

@@ -80,6 +80,9 @@ func RoleName(o Owner, kind RoleKind, key string) string {
 	return name
 }
 
+// NameIn is what an ARN names, without its path. A bare name is returned as it is.
+func NameIn(arn string) string { return arn[strings.LastIndex(arn, "/")+1:] }
+
 // RoleARN is the ARN of a generated role.
 func (o Owner) RoleARN(name string) string {
 	return "arn:" + o.Partition + ":iam::" + o.Account + ":role/" + name

@@ -63,7 +63,7 @@ func userTags(tags map[string]string) map[string]string {
 
 // spellRole gives a role as the spec does, by name or ARN, if it is the same role.
 func spellRole(arn, declared string) string {
-	name := func(role string) string { return strings.ToLower(role[strings.LastIndex(role, "/")+1:]) }
+	name := func(role string) string { return strings.ToLower(NameIn(role)) }
 	if declared != "" && !strings.HasPrefix(declared, "arn:") && name(arn) == name(declared) {
 		return declared
 	}

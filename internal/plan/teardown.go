@@ -201,7 +201,7 @@ func (t *teardown) listStays() {
 	}
 	stay("Your subnets and their VPC", subnets...)
 	stay("Your security groups", groups...)
-	stay("Your roles", slices.DeleteFunc(roles, func(r string) bool { return t.Owner.Owns(t.Observed.Infra.Roles[r[strings.LastIndex(r, "/")+1:]].Tags) })...)
+	stay("Your roles", slices.DeleteFunc(roles, func(r string) bool { return t.Owner.Owns(t.Observed.Infra.Roles[NameIn(r)].Tags) })...)
 	stay("Your launch templates", templates...)
 	stay("Your KMS key", d.KMSKey)
 	if t.marked(MarkVPC) != "" {

@@ -66,7 +66,7 @@ func namesRole(p spec.Path) bool {
 }
 
 // roleName is what tells roles apart: IAM ignores case, and a path is no part of it.
-func roleName(role string) string { return strings.ToLower(role[strings.LastIndex(role, "/")+1:]) }
+func roleName(role string) string { return strings.ToLower(plan.NameIn(role)) }
 
 // mayName tells whether a generated role is this record's, or was seen in use in its
 // cluster. IAM lets apply pass any generated role, so only this keeps clusters apart.

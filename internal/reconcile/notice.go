@@ -141,7 +141,7 @@ func (n *notice) readAddonEvent(e envelope) {
 func (n *notice) readCall(source string, c call) {
 	who := c.UserIdentity
 	n.id, n.Operation, n.Actor = cmp.Or(c.EventID, n.id), c.EventName, cmp.Or(who.ARN, who.InvokedBy)
-	n.role, n.session = who.SessionContext.SessionIssuer.ARN, who.ARN[strings.LastIndex(who.ARN, "/")+1:]
+	n.role, n.session = who.SessionContext.SessionIssuer.ARN, plan.NameIn(who.ARN)
 	if at := readTime(c.EventTime); !at.IsZero() {
 		n.Time = at
 	}

@@ -57,7 +57,7 @@ func (s *Service) believes(account string) bool {
 
 // ownRole tells whether a role is that of one of this deployment's functions that write.
 func (s *Service) ownRole(role string) bool {
-	name := role[strings.LastIndex(role, "/")+1:]
+	name := plan.NameIn(role)
 	return slices.ContainsFunc([]string{wiring.Apply, wiring.Cleanup}, func(function string) bool {
 		own := s.settings.Name + "-" + function
 		return name == own || strings.HasPrefix(name, own+"-")
